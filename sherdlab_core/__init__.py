@@ -1,0 +1,1 @@
+"""Records, the workspace and vision: all that knows nothing of Label Studio or the command line."""

@@ -1,0 +1,9 @@
+"""Failures that a user can mend. Only the command line turns them into exit codes."""
+
+
+class SherdlabError(Exception):
+    """A problem that is shown without a traceback. The message names the cause and the remedy."""
+
+
+class UnreadableError(SherdlabError):
+    """One file, page or task cannot be used. The others go on."""

@@ -1,0 +1,63 @@
+"""Plain functions on outlines and boxes."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from sherdlab_core.arrays import Box, Pixels, Points
+from sherdlab_core.records import Outline
+
+
+def box_of(outline: Outline, width_px: int, height_px: int) -> Box:
+    """The pixels that an outline touches, within the page and never empty."""
+    xs, ys = zip(*outline, strict=True)
+    x0, y0 = min(max(0, math.floor(min(xs))), width_px - 1), min(max(0, math.floor(min(ys))), height_px - 1)
+    return x0, y0, max(x0 + 1, min(width_px, math.ceil(max(xs)))), max(y0 + 1, min(height_px, math.ceil(max(ys))))
+
+
+def grown(box: Sequence[float], by_px: float, shape: tuple[int, ...]) -> Box:
+    x0, y0, x1, y1 = box
+    return box_of(((x0 - by_px, y0 - by_px), (x1 + by_px, y1 + by_px)), shape[1], shape[0])
+
+
+def window(box: Box) -> tuple[slice, slice]:
+    return slice(box[1], box[3]), slice(box[0], box[2])
+
+
+def mask_of(outline: Outline, box: Box) -> Pixels:
+    """255 inside the outline, for the pixels of `box`."""
+    mask = np.zeros((box[3] - box[1], box[2] - box[0]), np.uint8)
+    # Outlines run along pixel edges; OpenCV counts from pixel centres, here in sixteenths.
+    corners = np.round((np.array(outline) - box[:2] - 0.5) * 16).astype(np.int32)
+    return cv2.fillPoly(mask, [corners], (255,), shift=4)
+
+
+def outline_from(points: Points) -> Outline:
+    return tuple((round(x, 1), round(y, 1)) for x, y in points.tolist())
+
+
+def area_px(outline: Outline) -> float:
+    return cv2.contourArea(np.array(outline, np.float32))
+
+
+def overlap(first: Outline, second: Outline) -> float:
+    """Intersection over union of the two convex hulls, which a crossed edge cannot upset."""
+    hulls = [cv2.convexHull(np.array(outline, np.float32)) for outline in (first, second)]
+    if min(map(len, hulls)) < 3:
+        return 0
+    shared, _ = cv2.intersectConvexConvex(hulls[0], hulls[1])
+    return max(0, shared) / max(sum(map(cv2.contourArea, hulls)) - shared, 1)
+
+
+def reading_order(outlines: Sequence[Outline]) -> list[int]:
+    """Indices row by row from the top, each row from the left."""
+    spans = [(min(y for _, y in outline), max(y for _, y in outline)) for outline in outlines]
+    row_of, row, row_end = {}, 0, -math.inf
+    for index in sorted(range(len(outlines)), key=spans.__getitem__):
+        top, bottom = spans[index]
+        if top > row_end:
+            row, row_end = row + 1, top + 0.7 * (bottom - top)
+        row_of[index] = row
+    return sorted(row_of, key=lambda index: (row_of[index], min(outlines[index])))

@@ -1,0 +1,92 @@
+"""A profile names a material's classes, fields and models."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from sherdlab_core.errors import SherdlabError
+
+UNCLEAR = "UNCLEAR"
+NO_SECTION = "NO_SECTION"
+# The catalogue's own columns, in order. A field may fill one of the first group's typed columns.
+COLUMNS = (
+    *("id", "source", "page", "printed_page", "plate", "number", "description", "type", "position", "rotation"),
+    *("confidence", "px_per_cm", "rim_diameter_cm", "height_cm", "width_cm", "status", "model_version", "annotators"),
+)
+_RESERVED = {"id", "source", "page", "confidence", "status", "model_version", "annotators", "prompt"}
+
+
+def _plain_name(name: str) -> str:
+    name = name.strip()
+    # Label Studio reads `$`, braces and the like in a labeling config as its own syntax.
+    if not name[:1].isalnum() or not all(letter.isalnum() or letter in " _-.()/" for letter in name):
+        raise ValueError(f"{name!r} must start with a letter or digit, and hold only those, spaces and _-.()/")
+    return name
+
+
+def _column(name: str) -> str:
+    return name.casefold() if name.casefold() in COLUMNS else name
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+Column = Annotated[Name, AfterValidator(_column)]
+
+
+class DrawingClass(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: Column
+    title: Name
+    values: list[Name] = Field(min_length=1)
+
+
+class Profile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: Name
+    model: str
+    """The name of a shipped model, or a folder."""
+    classes: list[DrawingClass] = Field(min_length=1)
+    fields: list[Column]
+    page_fields: list[Column]
+
+    @property
+    def names(self) -> list[str]:
+        return [*(group.name for group in self.classes), *self.fields, *self.page_fields]
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        folded = [name.casefold() for name in self.names]
+        for name in folded:
+            if name in _RESERVED:
+                raise ValueError(f"{name!r} is a name that sherdlab uses itself; choose another")
+            if folded.count(name) > 1:
+                raise ValueError(f"{name!r} is used for two things; rename one")
+        return self
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def load_profile(path: Path | None = None) -> Profile:
+    """The pottery profile, changed by the file at `path`: its fields are added, and its other keys replace."""
+    settings = _read(Path(__file__).with_name("pottery.toml"))
+    if path is None:
+        return Profile.model_validate(settings)
+    try:
+        for key, value in _read(path).items():
+            key = key.casefold()
+            if key in ("fields", "page_fields") and isinstance(value, list):
+                value = settings[key] + [name for name in value if str(name).strip().casefold() not in settings[key]]
+            elif key == "model" and (path.parent / str(value)).is_dir():
+                value = str((path.parent / value).resolve())
+            settings[key] = value
+        return Profile.model_validate(settings)
+    except ValidationError as error:
+        faults = (f"{fault['loc'][0] if fault['loc'] else 'names'}: {fault['msg']}" for fault in error.errors())
+        raise SherdlabError(f"The profile {path} cannot be used. {'; '.join(faults)}") from error
+    except (OSError, ValueError) as error:
+        raise SherdlabError(f"The profile {path} cannot be read as TOML in UTF-8: {error}") from error

@@ -1,0 +1,6 @@
+"""From page pixels to outlined, classified drawings."""
+
+import os
+
+# ONNX Runtime reports to its makers unless this is set before it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,106 @@
+"""YOLO proposes, ink decides: hands each connected stroke, whole, to the drawing that covers it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sherdlab_core.arrays import Box, Pixels
+from sherdlab_core.geometry import grown, window
+from sherdlab_core.vision.detector import Proposal
+
+_FAINTEST_INK = 26
+_FEWEST_PX = 40
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The ink of one drawing."""
+
+    score: float
+    box: Box
+    own: Pixels
+    """Booleans for the pixels of `box`."""
+
+
+class Strokes:
+    """The connected pieces of ink on a page."""
+
+    def __init__(self, ink: Pixels) -> None:
+        # Grainy paper raises the bar. The lighter half of a plate is all paper.
+        grain = np.percentile(ink[::5, ::5], (10, 40))
+        self.inked = ink > min(110, max(_FAINTEST_INK, grain[1] + 3 * (grain[1] - grain[0])))
+        _, self.labels, stats, _ = cv2.connectedComponentsWithStats(self.inked.view(np.uint8))
+        self.area_px = stats[:, cv2.CC_STAT_AREA]
+        self.boxes = np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], axis=1)
+
+    def covered(self, proposal: Proposal) -> Pixels:
+        """How many pixels of each stroke the proposal's mask covers."""
+        area = window(proposal.box)
+        return np.bincount(self.labels[area][(proposal.logits > 0) & self.inked[area]], minlength=len(self.area_px))
+
+    def claims(self, proposals: Sequence[Proposal]) -> list[Claim]:
+        """`proposals` are best first. One that repeats a better one's ink gets no claim."""
+        distinct = self._distinct(proposals)
+        if not distinct:
+            return []
+        cover = np.stack([self.covered(proposal) for proposal in distinct])
+        # A stroke that is a real part of two drawings is where they touch.
+        needed = cover > 0.25 * cover.sum(axis=1, keepdims=True)
+        touching = needed.sum(axis=0) > 1
+        holder = np.where(needed.any(axis=0), (cover * needed).argmax(axis=0), cover.argmax(axis=0))
+        claims = []
+        for index, proposal in enumerate(distinct):
+            mine = (holder == index) & ~touching & (cover[index] > 0)
+            x0, y0, x1, y1 = proposal.box
+            reach = grown(proposal.box, 0.15 * max(x1 - x0, y1 - y0), self.labels.shape)
+            near = (self.boxes[:, :2] >= reach[:2]).all(axis=1) & (self.boxes[:, 2:] <= reach[2:]).all(axis=1)
+            whole = mine & near & (cover[index] > 0.4 * self.area_px)
+            # What runs on into a neighbour, a frame or a rule is cut at the mask's edge.
+            cut = needed[index] & ~whole
+            if claim := self._claim(proposal, whole, cut, [other for other in distinct if other is not proposal]):
+                claims.append(claim)
+        return claims
+
+    def _distinct(self, proposals: Sequence[Proposal]) -> list[Proposal]:
+        taken = np.zeros_like(self.inked)
+        distinct = []
+        for proposal in proposals:
+            area = window(proposal.box)
+            own = (proposal.logits > 0) & self.inked[area]
+            count = np.count_nonzero(own)
+            if count >= _FEWEST_PX and np.count_nonzero(own & taken[area]) < 0.4 * count:
+                taken[area] |= own
+                distinct.append(proposal)
+        return distinct
+
+    def _claim(self, proposal: Proposal, whole: Pixels, cut: Pixels, others: Sequence[Proposal]) -> Claim | None:
+        corners = np.concatenate([self.boxes[whole], [proposal.box]])
+        box = (*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
+        own = whole[self.labels[window(box)]]
+        if cut.any():
+            bar = np.full(self.labels.shape, -1, np.float32)
+            for other in others:
+                np.maximum(bar[window(other.box)], other.logits, out=bar[window(other.box)])
+            area = window(proposal.box)
+            part = cut[self.labels[area]] & (proposal.logits > bar[area])
+            own[proposal.box[1] - box[1] :, proposal.box[0] - box[0] :][: len(part), : part.shape[1]] |= part
+        return tight_claim(proposal.score, box, own)
+
+    def within(self, box: Box) -> Claim | None:
+        """The strokes that lie mostly inside `box`; failing that, all the ink inside it."""
+        inside = np.bincount(self.labels[window(box)].ravel(), minlength=len(self.area_px))
+        whole = inside > 0.8 * self.area_px
+        whole[0] = False
+        if inside[whole].sum() < 0.3 * inside[1:].sum():
+            return tight_claim(0, box, self.inked[window(box)])
+        return tight_claim(0, (0, 0, self.labels.shape[1], self.labels.shape[0]), whole[self.labels])
+
+
+def tight_claim(score: float, box: Box, own: Pixels) -> Claim | None:
+    if np.count_nonzero(own) < _FEWEST_PX:
+        return None
+    x, y, width, height = cv2.boundingRect(np.ascontiguousarray(own).view(np.uint8))
+    left, top = box[0] + x, box[1] + y
+    return Claim(score, (left, top, left + width, top + height), own[y : y + height, x : x + width])

@@ -1,0 +1,193 @@
+"""A workspace: one SQLite file that keeps all that was ever said, and the page images."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, astuple, replace
+from pathlib import Path
+from typing import Any
+
+from sherdlab_core.arrays import Pixels
+from sherdlab_core.errors import SherdlabError
+from sherdlab_core.files import decoded, encoded, write_atomically
+from sherdlab_core.identity import Known, identify
+from sherdlab_core.records import Drawing, Page, Sheet, Statement, Verdict
+from sherdlab_core.review import latest_revisions, verdict_on
+
+FORMAT_VERSION = 1
+DATABASE = "workspace.sqlite"
+INSIDE_EXPORT = ".sherdlab"
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS sheets (
+    id TEXT PRIMARY KEY, source_id TEXT NOT NULL, source_name TEXT NOT NULL, number INTEGER NOT NULL,
+    width_px INTEGER NOT NULL, height_px INTEGER NOT NULL, dpi REAL);
+CREATE TABLE IF NOT EXISTS pages (
+    id TEXT PRIMARY KEY, sheet_id TEXT NOT NULL REFERENCES sheets, half TEXT NOT NULL,
+    left_px INTEGER NOT NULL, width_px INTEGER NOT NULL,
+    in_use INTEGER NOT NULL DEFAULT 1, under_review INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX IF NOT EXISTS pages_of_sheet ON pages (sheet_id);
+CREATE TABLE IF NOT EXISTS statements (
+    sequence INTEGER PRIMARY KEY, page_id TEXT NOT NULL REFERENCES pages, body TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS statements_of_page ON statements (page_id);
+CREATE TABLE IF NOT EXISTS regions (
+    page_id TEXT NOT NULL REFERENCES pages, name TEXT NOT NULL, drawing_id TEXT NOT NULL,
+    PRIMARY KEY (page_id, name));
+CREATE TABLE IF NOT EXISTS uploads (image_url TEXT PRIMARY KEY, page_id TEXT NOT NULL REFERENCES pages);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_PAGES = """
+SELECT source_id, source_name, number, sheets.width_px, height_px, dpi, half, left_px, pages.width_px
+FROM pages JOIN sheets ON sheets.id = sheet_id WHERE in_use AND {} ORDER BY source_name, source_id, number, half
+"""
+
+
+def _statement(body: str) -> Statement:
+    plain = json.loads(body)
+    drawings = (Drawing(**entry | {"outline": tuple(map(tuple, entry["outline"]))}) for entry in plain["drawings"])
+    return Statement(**plain | {"drawings": tuple(drawings)})
+
+
+class Workspace:
+    """Safe to share between threads and processes: each call has a connection of its own."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        if (folder / INSIDE_EXPORT / DATABASE).exists():
+            folder /= INSIDE_EXPORT
+        self.folder = folder.resolve()
+        self.page_images = self.folder / "images" / "pages"
+        if not create and not (folder / DATABASE).exists():
+            raise SherdlabError(f"There is no workspace in {folder}. Give the folder that annotate or run made.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._connection() as database:
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT_VERSION:
+                raise SherdlabError(
+                    f"The workspace {folder} has format {version}, and this sherdlab reads up to {FORMAT_VERSION}. "
+                    "Install a newer sherdlab."
+                )
+            if version == 0:
+                database.executescript(_SCHEMA)
+        self.page_images.mkdir(parents=True, exist_ok=True)
+
+    @classmethod
+    def existing(cls, folder: Path) -> "Workspace | None":
+        return cls(folder) if (folder / DATABASE).exists() or (folder / INSIDE_EXPORT / DATABASE).exists() else None
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.folder / DATABASE, timeout=60)) as database, database:
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise SherdlabError(f"The workspace's database {self.folder / DATABASE} failed: {error}") from error
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        with self._connection() as database:
+            return database.execute(sql, values).fetchall()
+
+    def setting(self, name: str) -> Any:
+        rows = self._query("SELECT value FROM settings WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else None
+
+    def remember(self, name: str, value: object) -> None:
+        self._query("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+
+    def _pages(self, condition: str, *values: object) -> list[Page]:
+        return [Page(Sheet(*row[:6]), *row[6:]) for row in self._query(_PAGES.format(condition), *values)]
+
+    def pages(self) -> list[Page]:
+        return self._pages("1")
+
+    def page(self, page_id: str) -> Page | None:
+        return next(iter(self._pages("pages.id = ?", page_id)), None)
+
+    def pages_of(self, sheet_id: str) -> list[Page]:
+        return self._pages("sheet_id = ?", sheet_id)
+
+    def image_path(self, image: Page | Sheet) -> Path:
+        return self.page_images / f"{image.id}.png"
+
+    def pixels(self, image: Page | Sheet) -> Pixels:
+        path = self.image_path(image)
+        if not path.exists():
+            raise SherdlabError(f"The page image {path} is missing. Give its file to annotate or run again.")
+        return decoded(path.read_bytes())
+
+    def store_pages(self, pages: Sequence[Page], pixels: Pixels) -> None:
+        """Make these the pages of their sheet, whose image is `pixels`."""
+        sheet = pages[0].sheet
+        write_atomically(self.image_path(sheet), encoded(pixels))
+        for page in pages:
+            if page.half:
+                write_atomically(self.image_path(page), encoded(pixels[:, page.left_px :][:, : page.width_px]))
+        with self._connection() as database:
+            database.execute("INSERT OR IGNORE INTO sheets VALUES (?, ?, ?, ?, ?, ?, ?)", (sheet.id, *astuple(sheet)))
+            database.execute("UPDATE pages SET in_use = 0 WHERE sheet_id = ?", (sheet.id,))
+            database.executemany(
+                "INSERT INTO pages (id, sheet_id, half, left_px, width_px) VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET in_use = 1",
+                [(page.id, sheet.id, page.half, page.left_px, page.width_px) for page in pages],
+            )
+
+    def rename_source(self, source_id: str, name: str) -> None:
+        self._query("UPDATE sheets SET source_name = ?1 WHERE source_id = ?2 AND source_name != ?1", name, source_id)
+
+    def mark_under_review(self, pages: Sequence[Page]) -> None:
+        with self._connection() as database:
+            database.executemany("UPDATE pages SET under_review = 1 WHERE id = ?", [(page.id,) for page in pages])
+
+    def is_under_review(self, sheet_id: str) -> bool:
+        """Whether people may have worked on the sheet's pages as they are cut now."""
+        return bool(self._query("SELECT 1 FROM pages WHERE sheet_id = ? AND under_review", sheet_id))
+
+    def link_upload(self, image_url: str, page: Page) -> None:
+        """Note the page that an image added in Label Studio became."""
+        self._query("INSERT OR REPLACE INTO uploads VALUES (?, ?)", image_url, page.id)
+
+    def uploads(self) -> dict[str, str]:
+        return dict(self._query("SELECT image_url, page_id FROM uploads"))
+
+    @staticmethod
+    def _history(database: sqlite3.Connection, page: Page) -> list[Statement]:
+        rows = database.execute("SELECT body FROM statements WHERE page_id = ? ORDER BY sequence", (page.id,))
+        return [_statement(body) for (body,) in rows]
+
+    def history(self, page: Page) -> list[Statement]:
+        with self._connection() as database:
+            return self._history(database, page)
+
+    def prediction(self, page: Page, model_version: str) -> Statement | None:
+        matching = (said for said in self.history(page) if said.kind == "prediction" and said.author == model_version)
+        return next(matching, None)
+
+    def verdict(self, page: Page) -> Verdict | None:
+        return verdict_on(page, self.history(page), self.setting("model_version"))
+
+    def record(self, page: Page, statement: Statement) -> None:
+        """Add a statement and give its drawings their ids. One that is known, or outdated, changes nothing."""
+        with self._connection() as database:
+            database.execute("BEGIN IMMEDIATE")
+            history = self._history(database, page)
+            if statement.kind == "prediction":
+                if any(said.kind == "prediction" and said.author == statement.author for said in history):
+                    return
+            else:
+                database.execute("UPDATE pages SET under_review = 1 WHERE id = ? AND NOT under_review", (page.id,))
+            known = Known(
+                {drawing.id: drawing.outline for said in history for drawing in said.drawings if drawing.id},
+                dict(database.execute("SELECT name, drawing_id FROM regions WHERE page_id = ?", (page.id,))),
+            )
+            named = replace(statement, drawings=identify(page.id, statement.drawings, known))
+            for said in latest_revisions(history):
+                if said.key == named.key and (said == named or said.made_at > named.made_at):
+                    return
+            renamed = zip(statement.drawings, named.drawings, strict=True)
+            database.executemany(
+                "INSERT OR REPLACE INTO regions VALUES (?, ?, ?)",
+                [(page.id, given.id, kept.id) for given, kept in renamed if given.id and given.id != kept.id],
+            )
+            database.execute("INSERT INTO statements (page_id, body) VALUES (?, ?)", (page.id, json.dumps(asdict(named))))
