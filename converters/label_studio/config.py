@@ -1,0 +1,62 @@
+"""The labeling config, made from a profile."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from sherdlab_core.profiles import UNCLEAR, Profile
+
+IMAGE_TAG = "page"
+PROMPT_TAG = "prompt"
+# Letters that the editor has not bound itself.
+_HOTKEYS = "1234567890qwtasdfgzxcbyijn"
+_POLYGON_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_GREY = "#777777"
+
+
+def tag_of(name: str) -> str:
+    """A tag name for a class or field. The editor takes only plain ASCII there."""
+    return re.sub(r"[^A-Za-z0-9_]", lambda match: f"-{ord(match[0]):x}-", name)
+
+
+def name_of(tag: str) -> str:
+    return re.sub(r"-([0-9a-f]{2,5})-", lambda match: chr(int(match[1], 16)), tag)
+
+
+def _text_field(parent: Element, name: str, **options: str) -> None:
+    title = name.replace("_", " ")
+    attributes = {"editable": "true", "maxSubmissions": "1", "rows": "1", "placeholder": title[0].upper() + title[1:]}
+    if "displayMode" not in options:
+        SubElement(parent, "Header", value=attributes["placeholder"], size="6", style="margin:6px 0 2px")
+    SubElement(parent, "TextArea", attributes | options, name=tag_of(name), toName=IMAGE_TAG)
+
+
+def labeling_config(profile: Profile) -> str:
+    root = Element("View", style="display:flex; gap:16px; align-items:flex-start")
+    page = SubElement(root, "View", style="flex:1 1 auto; min-width:0")
+    SubElement(page, "Image", name=IMAGE_TAG, value="$image", zoom="true", zoomControl="true", rotateControl="false", maxWidth="100%")
+    side = SubElement(root, "View", style="flex:0 0 290px; position:sticky; top:0")
+    # The real values get the first keys, and the seldom needed UNCLEAR what is left.
+    choices = [(group.name, value) for group in profile.classes for value in group.values]
+    hotkeys = dict(zip([*choices, *((group.name, UNCLEAR) for group in profile.classes)], _HOTKEYS, strict=False))
+    for group in profile.classes:
+        SubElement(side, "Header", value=group.title, size="6", style="margin:6px 0 2px")
+        # Labels, unlike Choices, show on every region at once.
+        control = SubElement(side, "Labels", name=tag_of(group.name), toName=IMAGE_TAG)
+        if group is profile.classes[0]:
+            control.tag = "PolygonLabels"
+            control.attrib |= {"strokeWidth": "2", "opacity": "0.12", "pointSize": "small", "smart": "false"}
+        for index, value in enumerate(dict.fromkeys([*group.values, UNCLEAR])):
+            coloured = group is profile.classes[0] and value != UNCLEAR
+            colour = _POLYGON_COLOURS[index % len(_POLYGON_COLOURS)] if coloured else _GREY
+            label = SubElement(control, "Label", value=value, background=colour)
+            if key := hotkeys.get((group.name, value)):
+                label.set("hotkey", key)
+    SubElement(side, "Rectangle", name=PROMPT_TAG, toName=IMAGE_TAG, smart="true", smartOnly="true", canRotate="false")
+    of_drawing = SubElement(side, "View", visibleWhen="region-selected")
+    for name in profile.fields:
+        _text_field(of_drawing, name, perRegion="true")
+    of_page = SubElement(side, "View", visibleWhen="no-region-selected")
+    for name in profile.page_fields:
+        _text_field(of_page, name)
+    indent(root)
+    return tostring(root, encoding="unicode")

@@ -1,0 +1,1 @@
+"""Accepted or predicted pages to the files of an export folder."""

@@ -1,0 +1,3 @@
+from sherdlab.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Each job that a user asks for, wired from the packages below."""

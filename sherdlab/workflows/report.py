@@ -1,0 +1,19 @@
+"""What a job did."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sherdlab_core.records import Skipped
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    out: Path
+    pages: int
+    drawings: int
+    skipped: tuple[Skipped, ...] = ()
+    """Files, pages and tasks that could not be used, each with its cause."""
+    kept: tuple[Path, ...] = ()
+    """The new names of your own files that stood where the export writes."""
+    waiting: int = 0
+    """Pages that were left out because nobody has accepted them."""
