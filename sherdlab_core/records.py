@@ -94,3 +94,6 @@ class Skipped:
 
     name: str
     cause: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"

@@ -148,8 +148,8 @@ class Workspace:
         """Note the page that an image added in Label Studio became."""
         self._query("INSERT OR REPLACE INTO uploads VALUES (?, ?)", image_url, page.id)
 
-    def uploads(self) -> dict[str, str]:
-        return dict(self._query("SELECT image_url, page_id FROM uploads"))
+    def uploaded_as(self, image_url: str) -> str | None:
+        return next((row[0] for row in self._query("SELECT page_id FROM uploads WHERE image_url = ?", image_url)), None)
 
     @staticmethod
     def _history(database: sqlite3.Connection, page: Page) -> list[Statement]:
@@ -167,14 +167,15 @@ class Workspace:
     def verdict(self, page: Page) -> Verdict | None:
         return verdict_on(page, self.history(page), self.setting("model_version"))
 
-    def record(self, page: Page, statement: Statement) -> None:
+    def record(self, page: Page, statement: Statement) -> Statement:
         """Add a statement and give its drawings their ids. One that is known, or outdated, changes nothing."""
         with self._connection() as database:
             database.execute("BEGIN IMMEDIATE")
             history = self._history(database, page)
             if statement.kind == "prediction":
-                if any(said.kind == "prediction" and said.author == statement.author for said in history):
-                    return
+                for said in history:
+                    if (said.kind, said.author) == (statement.kind, statement.author):
+                        return said
             else:
                 database.execute("UPDATE pages SET under_review = 1 WHERE id = ? AND NOT under_review", (page.id,))
             known = Known(
@@ -184,10 +185,11 @@ class Workspace:
             named = replace(statement, drawings=identify(page.id, statement.drawings, known))
             for said in latest_revisions(history):
                 if said.key == named.key and (said == named or said.made_at > named.made_at):
-                    return
+                    return said
             renamed = zip(statement.drawings, named.drawings, strict=True)
             database.executemany(
                 "INSERT OR REPLACE INTO regions VALUES (?, ?, ?)",
                 [(page.id, given.id, kept.id) for given, kept in renamed if given.id and given.id != kept.id],
             )
             database.execute("INSERT INTO statements (page_id, body) VALUES (?, ?)", (page.id, json.dumps(asdict(named))))
+        return named

@@ -11,6 +11,7 @@ PROMPT_TAG = "prompt"
 _HOTKEYS = "1234567890qwtasdfgzxcbyijn"
 _POLYGON_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _GREY = "#777777"
+_FURTHER_COLOURS = ("#555555", "#B0179B", "#007A58")
 
 
 def tag_of(name: str) -> str:
@@ -43,11 +44,13 @@ def labeling_config(profile: Profile) -> str:
         # Labels, unlike Choices, show on every region at once.
         control = SubElement(side, "Labels", name=tag_of(group.name), toName=IMAGE_TAG)
         if group is profile.classes[0]:
+            # With a bare Polygon tag, every stray click would start a polygon and block Submit.
             control.tag = "PolygonLabels"
             control.attrib |= {"strokeWidth": "2", "opacity": "0.12", "pointSize": "small", "smart": "false"}
         for index, value in enumerate(dict.fromkeys([*group.values, UNCLEAR])):
-            coloured = group is profile.classes[0] and value != UNCLEAR
-            colour = _POLYGON_COLOURS[index % len(_POLYGON_COLOURS)] if coloured else _GREY
+            # In the further classes the first value is the usual one; colour makes the others stand out.
+            palette = _POLYGON_COLOURS if group is profile.classes[0] else _FURTHER_COLOURS
+            colour = _GREY if value == UNCLEAR else palette[index % len(palette)]
             label = SubElement(control, "Label", value=value, background=colour)
             if key := hotkeys.get((group.name, value)):
                 label.set("hotkey", key)

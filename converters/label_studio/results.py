@@ -17,8 +17,12 @@ Json = dict[str, Any]
 Size = tuple[int, int]
 
 
+def _result(tag: str, kind: str, **value: object) -> Json:
+    return {"from_name": tag, "to_name": IMAGE_TAG, "type": kind, "value": value}
+
+
 def _text(name: str, text: str) -> Json:
-    return {"from_name": tag_of(name), "to_name": IMAGE_TAG, "type": "textarea", "value": {"text": [text]}}
+    return _result(tag_of(name), "textarea", text=[text])
 
 
 def results_of(drawings: Iterable[Drawing], fields: Mapping[str, str], size: Size, profile: Profile) -> list[Json]:
@@ -26,11 +30,10 @@ def results_of(drawings: Iterable[Drawing], fields: Mapping[str, str], size: Siz
     results = []
     for drawing in drawings:
         points = [[round(100 * x / size[0], 4), round(100 * y / size[1], 4)] for x, y in drawing.outline]
-        parts = []
-        for group in profile.classes:
-            kind = "polygonlabels" if group is profile.classes[0] else "labels"
-            value = {kind: [drawing.classes.get(group.name, UNCLEAR)]}
-            parts.append({"from_name": tag_of(group.name), "to_name": IMAGE_TAG, "type": kind, "value": value})
+        (first, value), *others = ((tag_of(g.name), [drawing.classes.get(g.name, UNCLEAR)]) for g in profile.classes)
+        parts = [_result(first, "polygonlabels", polygonlabels=value)]
+        # The import takes these for spans of text, and silently drops the prediction if they have no ends.
+        parts += [_result(tag, "labels", labels=value, start=0, end=0) for tag, value in others]
         if drawing.confidence is not None:
             parts[0]["score"] = drawing.confidence
         parts += [_text(name, text) for name, text in drawing.fields.items() if name in profile.fields]

@@ -34,6 +34,11 @@ def page_id_in(url: str) -> str | None:
     return match[1] if match else None
 
 
+def uploaded_name(url: str) -> str:
+    """Label Studio puts eight hex digits before the name of an upload."""
+    return re.sub(r"^[0-9a-f]{8}-", "", re.split(r"[/=]", unquote(url))[-1])
+
+
 def _utc(time: str | None) -> str:
     """In one form, so that times compare as text."""
     return datetime.fromisoformat(time).astimezone(UTC).isoformat(timespec="microseconds") if time else ""

@@ -15,7 +15,8 @@ from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.parallel import in_parallel
-from sherdlab_core.records import Page, Sheet, Skipped, Statement
+from sherdlab_core.predicting import predicted
+from sherdlab_core.records import Page, Sheet, Skipped
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
@@ -36,7 +37,7 @@ class Inputs:
 
     def require_any(self, usable: Sequence[object]) -> None:
         if not usable:
-            causes = "".join(f"\n  {skipped.name}: {skipped.cause}" for skipped in self.skipped)
+            causes = "".join(f"\n  {skipped}" for skipped in self.skipped)
             raise SherdlabError(f"There is no page to work on. Give a PDF, an image or a folder of them.{causes}")
 
 
@@ -64,18 +65,12 @@ def survey(locations: Location | Iterable[Location], pages: str | None) -> Input
     return inputs
 
 
-def ensure_prediction(workspace: Workspace, finder: Finder, page: Page, pixels: Pixels | None = None) -> None:
-    if workspace.prediction(page, finder.version) is None:
-        drawings = finder.find(workspace.pixels(page) if pixels is None else pixels)
-        workspace.record(page, Statement("prediction", finder.version, tuple(drawings)))
-
-
 def store_sheet(workspace: Workspace, finder: Finder, sheet: Sheet, pixels: Pixels, split: bool) -> list[Page]:
     # Cutting a sheet anew would strand what people have done on it.
     pages = workspace.pages_of(sheet.id) if workspace.is_under_review(sheet.id) else pages_of(sheet, pixels, split)
     workspace.store_pages(pages, pixels)
     for page in pages:
-        ensure_prediction(workspace, finder, page, pixels[:, page.left_px :][:, : page.width_px])
+        predicted(workspace, finder, page, pixels[:, page.left_px :][:, : page.width_px])
     return pages
 
 
@@ -117,7 +112,7 @@ def ingest(workspace: Workspace, finder: Finder, inputs: Inputs, split_spreads: 
         if isinstance(sheet, tuple):
             return store_sheet(workspace, finder, *sheet, split_spreads)
         for page in sheet:
-            ensure_prediction(workspace, finder, page)
+            predicted(workspace, finder, page)
         return sheet
 
     ingested = set()

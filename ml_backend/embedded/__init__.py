@@ -1,0 +1,1 @@
+"""The Label Studio that sherdlab starts itself."""

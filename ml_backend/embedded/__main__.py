@@ -1,0 +1,29 @@
+"""Label Studio's own command, with our guard, in a process that does not outlive its parent."""
+
+import os
+import sys
+import threading
+import time
+
+import psutil
+from django.conf import settings
+from label_studio import server
+
+
+def _end_with(parent: psutil.Process) -> None:
+    try:
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.3)
+    finally:
+        os._exit(0)
+
+
+threading.Thread(target=_end_with, args=(psutil.Process(int(sys.argv.pop(1))),), daemon=True).start()
+# Its settings read themselves while they load, so they cannot be imported into a module of ours.
+sys.path.insert(0, server.LS_PATH)
+os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
+settings.MIDDLEWARE.insert(0, "ml_backend.embedded.guard.guard")
+# By default a transaction that reads and then writes fails at once if another is writing,
+# and Label Studio's retry then drops predictions and annotations without an error.
+settings.DATABASES["default"]["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 60}
+server.main()

@@ -1,0 +1,156 @@
+"""Starts and stops a workspace's Label Studio."""
+
+import json
+import os
+import secrets
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+
+from filelock import FileLock, Timeout
+
+from ml_backend.client import Studio
+from ml_backend.server import listening
+from sherdlab_core.errors import SherdlabError
+from sherdlab_core.files import write_atomically
+from sherdlab_core.workspace import Workspace
+
+HOST = "127.0.0.1"
+_USUAL_PORT = 8080
+_START_TIMEOUT_S = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    email: str
+    password: str = field(repr=False)
+    token: str = field(repr=False)
+
+
+def _free_port(wanted: int | None) -> int:
+    """Label Studio would quietly move to the next port if its own were busy."""
+    try:
+        listener = listening(HOST, _USUAL_PORT if wanted is None else wanted)
+    except SherdlabError:
+        if wanted is not None:
+            raise
+        listener = listening(HOST, 0)
+    with listener:
+        return int(listener.getsockname()[1])
+
+
+class EmbeddedStudio:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._folder = workspace.folder / "label-studio"
+        self._database = self._folder / "label_studio.sqlite3"
+        self.log_file = self._folder / "server.log"
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def account(self) -> Account:
+        file = self._folder / "account.json"
+        if not file.exists():
+            account = Account("owner@sherdlab.localhost", secrets.token_hex(10), secrets.token_hex(20))
+            write_atomically(file, json.dumps(asdict(account)).encode())
+            file.chmod(0o600)
+        return Account(**json.loads(file.read_bytes()))
+
+    def fingerprint(self) -> str | None:
+        """Changes whenever an annotation does, and can be read while Label Studio is not running."""
+        if not self._database.exists():
+            return None
+        with closing(sqlite3.connect(self._database, timeout=60)) as database:
+            try:
+                return str(database.execute("SELECT count(*), max(updated_at), total(id * ground_truth) FROM task_completion").fetchone())
+            except sqlite3.OperationalError:  # its first start was interrupted
+                return None
+
+    def _environment(self, url: str) -> dict[str, str]:
+        ours = {
+            "BASE_DATA_DIR": str(self._folder),
+            "DATABASE_NAME": str(self._database),
+            "DJANGO_DB": "sqlite",
+            "HOST": url,
+            "ALLOWED_HOSTS": f"{HOST},localhost",
+            "CORS_ALLOW_ALL_ORIGINS": "false",
+            "USERNAME": self.account.email,
+            "PASSWORD": self.account.password,
+            "USER_TOKEN": self.account.token,
+            "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+            "LOCAL_FILES_SERVING_ENABLED": "true",
+            "LOCAL_FILES_DOCUMENT_ROOT": str(self._workspace.page_images.parent),
+            # Both guards refuse a backend on loopback.
+            "ML_BLOCK_LOCAL_IP": "false",
+            "SSRF_PROTECTION_ENABLED": "false",
+            "COLLECT_ANALYTICS": "false",
+            "LATEST_VERSION_CHECK": "false",
+            "SENTRY_DSN": "",
+            "FRONTEND_SENTRY_DSN": "",
+            "FEATURE_FLAGS_OFFLINE": "true",
+        }
+        # What the user has set for another Label Studio must not reach this one.
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LABEL_STUDIO_", "HEARTEX_"))}
+        return {
+            **inherited,
+            **{f"LABEL_STUDIO_{name}": value for name, value in ours.items()},
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "no_proxy": HOST,
+            "PYTHONUTF8": "1",
+        }
+
+    def check_alive(self) -> None:
+        if self._process and self._process.poll() is not None:
+            raise SherdlabError(f"Label Studio has stopped. Its log is {self.log_file}. Run the command again to resume.")
+
+    def running_elsewhere(self) -> Studio | None:
+        """The Label Studio that another command has started for this workspace."""
+        with suppress(Timeout), self._lock():
+            return None
+        return Studio(self._workspace.setting("studio_url"), self.account.token)
+
+    def _lock(self) -> FileLock:
+        # The folder holds the password, and people's sessions.
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        return FileLock(self._folder / "running.lock", timeout=0, thread_local=False)
+
+    @contextmanager
+    def started(self, port: int | None = None) -> Iterator[Callable[[], Studio]]:
+        """Yields at once, with a function that waits until Label Studio answers."""
+        try:
+            lock = self._lock().acquire()
+        except Timeout as error:
+            url = self._workspace.setting("studio_url")
+            raise SherdlabError(f"This workspace is already open at {url}. Use that, or stop it with Ctrl-C first.") from error
+        with lock, self.log_file.open("wb") as log:
+            port = _free_port(port)
+            studio = Studio(f"http://{HOST}:{port}", self.account.token)
+            self._workspace.remember("studio_url", studio.url)
+            options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", HOST, "--port", str(port)]
+            # In a group of its own, so that Ctrl-C leaves it running for the last pull.
+            with subprocess.Popen(
+                [sys.executable, "-P", "-m", "ml_backend.embedded", str(os.getpid()), "start", *options],
+                env=self._environment(studio.url),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            ) as self._process:
+                try:
+                    yield lambda: self._wait_for(studio)
+                finally:
+                    self._process.terminate()
+
+    def _wait_for(self, studio: Studio) -> Studio:
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        while not studio.is_up():
+            self.check_alive()
+            if time.monotonic() > deadline:
+                raise SherdlabError(f"Label Studio did not start in {_START_TIMEOUT_S} s. Its log is {self.log_file}.")
+            time.sleep(0.2)
+        return studio

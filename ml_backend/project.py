@@ -1,0 +1,91 @@
+"""The Label Studio project that belongs to a workspace."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from converters.label_studio.config import labeling_config
+from converters.label_studio.results import Json
+from ml_backend.client import Studio, StudioError
+from sherdlab_core.errors import SherdlabError
+from sherdlab_core.profiles import Profile
+from sherdlab_core.workspace import Workspace
+
+_BACKEND_TITLE = "sherdlab"
+_MARK = "Made by sherdlab"
+_EVENTS = ["TASKS_CREATED", "TASKS_DELETED", "ANNOTATION_CREATED", "ANNOTATIONS_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED"]
+_INSTRUCTIONS = """<p>Give each drawing one polygon: section, rim line and elevation together, without its number.</p>
+<p>Click a polygon to select it. Then drag its points, press a class's key, type its fields, or delete it
+with Backspace.</p>
+<p>For a missed drawing, press M and drag a rectangle round it, or press 1 or 2 and click its corners.</p>
+<p>Submit a page that has no drawing as it is. A skipped page is not exported.</p>"""
+
+
+@dataclass(frozen=True)
+class Project:
+    studio: Studio
+    id: int
+
+    @property
+    def path(self) -> str:
+        return f"/api/projects/{self.id}"
+
+    @classmethod
+    def find(cls, studio: Studio, workspace: Workspace) -> "Project | None":
+        projects = studio.get("/api/projects/", page_size=1000, include="id,description")["results"]
+        # The mark finds a project that was made an instant before a crash, when its id was not yet stored.
+        ours = [entry["id"] for entry in projects if entry["id"] == workspace.setting("project")]
+        ours += [entry["id"] for entry in projects if entry["description"] == _MARK]
+        return cls(studio, ours[0]) if ours else None
+
+    @classmethod
+    def prepare(cls, studio: Studio, workspace: Workspace, profile: Profile, title: str) -> "Project":
+        """Find or create the project, with the profile's config and access to the page images."""
+        config = labeling_config(profile)
+        project = cls.find(studio, workspace)
+        if project is None:
+            settings = {"title": title[:50].ljust(3, "."), "description": _MARK, "expert_instruction": _INSTRUCTIONS}
+            project = cls(studio, studio.post("/api/projects/", settings | {"label_config": config})["id"])
+        elif workspace.setting("labeling_config") != config:  # else a user's own changes to it stay
+            try:
+                studio.patch(project.path, {"label_config": config})
+            except StudioError as error:
+                raise SherdlabError(f"The new profile leaves out something that annotations use. {error}") from error
+        workspace.remember("project", project.id)
+        workspace.remember("labeling_config", config)
+        # Local files are served only from a registered storage, and the workspace may have moved.
+        storage = {"project": project.id, "title": _BACKEND_TITLE, "path": str(workspace.page_images)}
+        # Syncing it would add every page a second time, so it matches no file.
+        project._put("/api/storages/localfiles/", storage | {"regex_filter": "^$", "use_blob_urls": True})
+        return project
+
+    def _put(self, path: str, settings: Json) -> None:
+        for entry in self.studio.get(path, project=self.id):
+            if entry["title"] == settings["title"]:
+                self.studio.patch(f"{path}{entry['id']}", settings)
+                return
+        self.studio.post(path, settings)
+
+    def connect(self, backend_url: str) -> None:
+        """Point the project at this run's backend, whose port may differ from the last run's."""
+        earlier = [entry["url"] for entry in self.studio.get("/api/ml/", project=self.id) if entry["title"] == _BACKEND_TITLE]
+        self._put("/api/ml/", {"project": self.id, "title": _BACKEND_TITLE, "url": backend_url, "is_interactive": True})
+        for hook in self.studio.get("/api/webhooks/", project=self.id):
+            if hook["url"] in [f"{url}/webhook" for url in (*earlier, backend_url)]:
+                self.studio.request("DELETE", f"/api/webhooks/{hook['id']}/")
+        # Submit waits for the webhook, so it carries no payload.
+        events = {"send_payload": False, "send_for_all_actions": False, "actions": _EVENTS}
+        self.studio.post("/api/webhooks/", {"project": self.id, "url": f"{backend_url}/webhook", **events})
+
+    def tasks(self, include: str) -> Iterator[Json]:
+        return self.studio.tasks(self.id, f"id,data,{include}")
+
+    def add_tasks(self, tasks: Sequence[Json]) -> None:
+        self.studio.post(f"{self.path}/import", tasks)
+
+    def add_predictions(self, predictions: Sequence[Json]) -> None:
+        # Apart from their tasks: on SQLite, predictions sent inside a task can be lost without an error.
+        self.studio.post(f"{self.path}/import/predictions", predictions)
+
+    def show_version(self, model_version: str) -> None:
+        """A stored version, unlike the live backend, still shows while the backend is down."""
+        self.studio.patch(self.path, {"model_version": model_version})

@@ -1,0 +1,26 @@
+"""The `sherdlab` command. The only place where errors become exit codes."""
+
+import logging
+import signal
+import sys
+
+from sherdlab.cli.commands import app
+from sherdlab.cli.messages import say_error
+from sherdlab_core.errors import SherdlabError
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    # A service manager, or a closed terminal, stops us as cleanly as Ctrl-C does.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
+            signal.signal(number, signal.default_int_handler)
+    try:
+        app(prog_name="sherdlab")
+    except SherdlabError as error:
+        say_error(str(error))
+        sys.exit(2)
+    except OSError as error:
+        say_error(f"{error.filename or 'A file'}: {error.strerror or error}. Free the file or the disk, or choose another folder.")
+        sys.exit(2)

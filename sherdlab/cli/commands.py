@@ -1,0 +1,162 @@
+"""The commands. Each loads its workflow only when it runs, so that `--help` is quick."""
+
+import shlex
+import shutil
+import sys
+import time
+import webbrowser
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sherdlab
+from sherdlab.cli import options as o
+from sherdlab.cli.messages import say_report, say_review
+
+app = typer.Typer(
+    help="Pottery drawings from printed plates to a catalogue, corrected in Label Studio.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+_INPUTS = typer.Argument(metavar="INPUT...", help="PDFs, images, or folders of them.", show_default=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"sherdlab {sherdlab.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False) -> None:
+    pass
+
+
+def _finish(report: "sherdlab.Report") -> None:
+    say_report(report)
+    raise typer.Exit(1 if report.skipped else 0)
+
+
+def _hold_open(opening: AbstractContextManager["sherdlab.Review"], workspace: Path, browser: bool) -> None:
+    # An environment that was never activated has not put the command on the path.
+    program = ["sherdlab"] if shutil.which("sherdlab") else [sys.executable, "-m", "sherdlab"]
+    with opening as review, suppress(KeyboardInterrupt):
+        say_review(review, shlex.join([*program, "export", "--workspace", str(workspace)]))
+        if browser:
+            webbrowser.open(review.project_url)
+        review.wait()
+    typer.echo(f"\nStopped. Everything is kept in {workspace}")
+    raise typer.Exit(1 if review.skipped else 0)
+
+
+@app.command()
+def demo(workspace: o.WorkspaceFolder = Path("sherdlab-demo"), port: o.StudioPort = None, browser: o.Browser = True) -> None:
+    """Try the whole loop on a small book that sherdlab draws itself."""
+    from training.generator.book import ensure_demo_book
+
+    book = ensure_demo_book(workspace / "demo-book.pdf")
+    _hold_open(sherdlab.annotate(book, workspace, port=port), workspace, browser)
+
+
+@app.command()
+def run(
+    inputs: Annotated[list[Path], _INPUTS],
+    out: o.Out = o.DEFAULT_OUT,
+    pages: o.Pages = None,
+    split_spreads: o.SplitSpreads = False,
+    confidence: o.Confidence = None,
+    margin_mm: o.Margin = None,
+    profile: o.ProfileFile = None,
+    prefix: o.Prefix = None,
+    paper: o.Paper = "A4",
+    yolo: Annotated[bool, typer.Option("--yolo", help="Also write a training set, of unreviewed labels.")] = False,
+) -> None:
+    """Find the drawings and export them, with no review."""
+    _finish(
+        sherdlab.run(
+            inputs,
+            out,
+            pages=pages,
+            split_spreads=split_spreads,
+            confidence=confidence,
+            margin_mm=margin_mm,
+            profile=profile,
+            prefix=prefix,
+            paper=paper,
+            yolo=yolo,
+        )
+    )
+
+
+@app.command()
+def annotate(
+    inputs: Annotated[list[Path] | None, _INPUTS] = None,
+    workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
+    pages: o.Pages = None,
+    split_spreads: o.SplitSpreads = False,
+    confidence: o.Confidence = None,
+    margin_mm: o.Margin = None,
+    profile: o.ProfileFile = None,
+    prefix: o.Prefix = None,
+    port: o.StudioPort = None,
+    browser: o.Browser = True,
+) -> None:
+    """Find the drawings and open them in Label Studio. With no INPUT, resume."""
+    opening = sherdlab.annotate(
+        inputs or [],
+        workspace,
+        pages=pages,
+        split_spreads=split_spreads,
+        confidence=confidence,
+        margin_mm=margin_mm,
+        profile=profile,
+        prefix=prefix,
+        port=port,
+    )
+    _hold_open(opening, workspace, browser)
+
+
+@app.command()
+def export(
+    workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
+    out: o.Out = o.DEFAULT_OUT,
+    from_file: Annotated[Path | None, typer.Option("--from", help="Read this JSON export of Label Studio.")] = None,
+    prefix: o.Prefix = None,
+    paper: o.Paper = "A4",
+) -> None:
+    """Export the pages that people have submitted."""
+    _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, paper=paper))
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a login.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="The backend's port.")] = 9090,
+    url: Annotated[str | None, typer.Option(envvar="LABEL_STUDIO_URL", help="Take images from this Label Studio.")] = None,
+    workspace: Annotated[Path | None, typer.Option(help="Take images from this workspace.")] = None,
+    bucket: Annotated[list[str] | None, typer.Option(help="Take images from this S3 bucket. Repeatable.")] = None,
+    confidence: o.Confidence = None,
+    margin_mm: o.Margin = None,
+    profile: o.ProfileFile = None,
+) -> None:
+    """Run the ML backend alone."""
+    from sherdlab.workflows import serving
+
+    backend = serving.serve(
+        host,
+        port,
+        workspace=workspace,
+        studio_url=url,
+        buckets=bucket or (),
+        profile=profile,
+        confidence=confidence,
+        margin_mm=margin_mm,
+    )
+    with backend as address, suppress(KeyboardInterrupt):
+        typer.echo(f"The backend is at {address}\nPress Ctrl-C to stop.")
+        while True:
+            time.sleep(60)

@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Out = Annotated[Path, Option(help="The export folder.")]
+WorkspaceFolder = Annotated[Path, Option("--workspace", help="The folder that keeps the pages and all corrections.")]
+Pages = Annotated[str | None, Option(help="Pages of each file, counted from 1, such as 3-10,15,40-")]
+SplitSpreads = Annotated[bool, Option("--split-spreads", help="Cut each landscape page in two at its gutter.")]
+Confidence = Annotated[float | None, Option(help="Keep drawings at least this sure, from 0.01 to 1. At first 0.5.")]
+Margin = Annotated[float | None, Option("--margin", help="Paper left round the ink, in mm on an A4 page. At first 1.")]
+ProfileFile = Annotated[Path | None, Option("--profile", help="A TOML file that adds fields or changes classes.")]
+Prefix = Annotated[str | None, Option(help="Text to put before every id, such as a site code.")]
+Paper = Annotated[str, Option(help="For catalogue.pdf: A3, A4, A5, Letter or Legal.")]
+StudioPort = Annotated[int | None, Option("--port", help="Label Studio's port. Else 8080, or any that is free.")]
+Browser = Annotated[bool, Option(help="Open Label Studio in the browser.")]
+
+DEFAULT_WORKSPACE = Path("sherdlab-workspace")
+DEFAULT_OUT = Path("sherdlab-export")

@@ -1,0 +1,93 @@
+"""Gives every page of a workspace a task and a prediction in Label Studio, once."""
+
+import io
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from converters.label_studio.results import Json, prediction_of, results_of
+from converters.label_studio.tasks import image_url, task_data, uploaded_name
+from converters.sources import source_id
+from ml_backend.images import ImageSources, rendered
+from ml_backend.project import Project
+from sherdlab.workflows.ingesting import sheet_of, store_sheet
+from sherdlab_core.errors import SherdlabError, UnreadableError
+from sherdlab_core.parallel import in_parallel
+from sherdlab_core.predicting import predicted
+from sherdlab_core.records import Page, Skipped
+from sherdlab_core.vision.finder import Finder
+from sherdlab_core.workspace import Workspace
+
+T = TypeVar("T")
+_BATCH = 100
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+
+class Pusher:
+    def __init__(self, workspace: Workspace, project: Project, finder: Finder) -> None:
+        self._workspace, self._project, self._finder = workspace, project, finder
+        self._images = ImageSources(workspace, project.studio)
+        self.skipped: dict[int, Skipped] = {}
+        """Tasks that people added, and whose images cannot be used."""
+
+    def push_pages(self) -> None:
+        """Also checks that all have arrived, and only then shows this model's predictions."""
+        pages = self._workspace.pages()
+        present = {page.id for _, page in self._tasks()}
+        missing = [page for page in pages if page.id not in present]
+        self._workspace.mark_under_review(missing)
+        for batch in _batches(missing):
+            self._project.add_tasks([self._task(page) for page in batch])
+        self.push_predictions()
+        arrived = {page.id for task, page in self._tasks() if self._has_prediction(task)}
+        if lost := [page for page in pages if page.id not in arrived]:
+            raise SherdlabError(
+                f"{len(lost)} of {len(pages)} pages did not reach Label Studio with their prediction, the first being "
+                f"page {lost[0].sheet.number} of {lost[0].sheet.source_name}. Run the command again to send them."
+            )
+        self._project.show_version(self._finder.version)
+        self._workspace.remember("model_version", self._finder.version)
+
+    def push_predictions(self) -> None:
+        """For every task that lacks one, including those that people have added in Label Studio."""
+        for batch in _batches([entry for entry in self._tasks() if not self._has_prediction(entry[0])]):
+            self._project.add_predictions(list(in_parallel(lambda entry: self._prediction(*entry), batch)))
+
+    def _has_prediction(self, task: Json) -> bool:
+        return self._finder.version in (task.get("predictions_model_versions") or "").split(", ")
+
+    def _tasks(self) -> Iterator[tuple[Json, Page]]:
+        for task in self._project.tasks("predictions_model_versions"):
+            if task["id"] not in self.skipped:
+                try:
+                    url = image_url(task)
+                    yield task, self._images.page_for(url) or self._adopt(url)
+                except UnreadableError as error:
+                    self.skipped[task["id"]] = Skipped(f"task {task['id']}", str(error))
+
+    def _adopt(self, url: str) -> Page:
+        content = self._images.fetch(url)
+        rendering = rendered(content)
+        sheet = sheet_of(rendering, source_id(io.BytesIO(content)), uploaded_name(url), 1)
+        if any(page.half for page in self._workspace.pages_of(sheet.id)):
+            raise UnreadableError("its image is in the workspace already, split in two")
+        (page,) = store_sheet(self._workspace, self._finder, sheet, rendering.pixels, split=False)
+        self._workspace.mark_under_review([page])
+        self._workspace.link_upload(url, page)
+        return page
+
+    def _task(self, page: Page) -> Json:
+        task: Json = {"data": task_data(page)}
+        verdict = self._workspace.verdict(page)
+        # The task was deleted in Label Studio, and comes back with the work that was done on it.
+        if verdict and verdict.accepted:
+            said, size = verdict.statement, (page.width_px, page.height_px)
+            task["annotations"] = [{"result": results_of(said.drawings, said.fields, size, self._finder.profile)}]
+        return task
+
+    def _prediction(self, task: Json, page: Page) -> Json:
+        drawings = predicted(self._workspace, self._finder, page).drawings
+        size = (page.width_px, page.height_px)
+        return prediction_of(drawings, size, self._finder.profile, self._finder.version) | {"task": task["id"]}
