@@ -9,6 +9,8 @@ from torch.utils.data import Dataset
 from sherdlab_core.vision.ink import ink_of, network_input, resize, square_crop
 from sherdlab_core.vision.ink import trimmed
 from training.generator.chance import Chance
+from training.generator.lettering import FACES, item_number
+from training.generator.pen import stamp
 from training.generator.library import Library
 from training.generator.plates import pottery_sources, random_object, random_plate
 from training.generator.scanner import scanned
@@ -25,7 +27,7 @@ HEADS = {
     "wanted": ["NO", "YES"],
 }
 # Windows, as (width, height), on a page of PAGE_AREA_PX.
-_WINDOWS = {(512, 384): 5.0, (384, 512): 2.0, (448, 448): 1.0, (672, 320): 1.0, (512, 672): 0.5}
+_WINDOWS = {(512, 384): 5.0, (384, 512): 2.0, (320, 640): 1.0, (672, 320): 1.0, (512, 672): 0.7}
 _MASK_STRIDE = 4
 
 
@@ -72,11 +74,14 @@ class CropBatches(Batches):
         for _ in range(self.size):
             size_px = chance.spread(80, 420)
             hand = Hand.random(chance, max(0.7, size_px * chance.spread(0.003, 0.018)))
-            source = "clutter" if chance.maybe(0.24) else chance.pick(sources)
+            source = "clutter" if chance.maybe(0.3) else chance.pick(sources)
             cutout = random_object(chance, hand, self.library, source, size_px).main_view()
             cutout = cutout.mirrored() if chance.maybe(0.5) else cutout
-            cutout = cutout.upturned() if chance.maybe(0.5) else cutout
+            cutout = cutout.upturned() if chance.maybe(0.5 if cutout.pottery else 0.25) else cutout
             ink = np.pad(cutout.ink, round(size_px / 8))
+            if cutout.pottery and chance.maybe(0.1):  # a number that the outline could not leave out
+                label = item_number(chance, chance.choice(FACES), max(7, size_px * chance.uniform(0.05, 0.1)))
+                stamp(ink, label, ink.shape[1] * chance.uniform(0.1, 0.85), chance.choice([size_px / 8, len(ink) - size_px / 6]))
             turn = cv2.getRotationMatrix2D((ink.shape[1] / 2, len(ink) / 2), chance.gauss(0, 1), 1)
             ink = cv2.warpAffine(ink, turn, ink.shape[::-1])
             # Serving blanks all that lies outside the outline.

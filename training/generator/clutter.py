@@ -7,9 +7,10 @@ import numpy as np
 
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.vision.ink import trimmed
+from training.generator import finds
 from training.generator.chance import Chance
 from training.generator.lettering import FACES, item_number, paragraph, written
-from training.generator.pen import Pen, arc, blank, blob, fill, paint, rectangle, smooth, stamp
+from training.generator.pen import Pen, arc, blank, blob, fill, paint, rectangle, resample, smooth, stamp
 from training.generator.surfaces import SURFACES, decorated, draw_section, surface
 
 
@@ -54,7 +55,11 @@ def _grave(chance: Chance, pen: Pen, sheet: Pixels) -> None:
     height, width = sheet.shape
     u, middle = chance.uniform, np.array([width, height]) / 2
     edge = blob(chance, middle[0], middle[1], middle[0] * 0.95, middle[1] * 0.95, 0.12)
+    if chance.maybe(0.4):
+        edge = resample(smooth(np.repeat(rectangle(3, 3, width - 3, height - 3)[[0, 1, 2, 3, 0]], 2, axis=0)), 40)
     pen.line(sheet, edge, closed=True)
+    if chance.maybe(0.6):
+        _skeleton(chance, pen, sheet)
     if chance.maybe(0.6):
         pen.lines(sheet, np.stack([edge, edge + (middle - edge) * u(0.08, 0.25)], 1))
     for _ in range(chance.randint(2, 22)):
@@ -123,49 +128,36 @@ def _photograph(chance: Chance, pen: Pen, sheet: Pixels) -> None:
     sheet[:] = cv2.addWeighted(broad, chance.uniform(0.1, 0.7), fine, 0.25, chance.uniform(10, 150))
 
 
-def _roundel(chance: Chance, pen: Pen, sheet: Pixels) -> None:
-    """A bead, whorl, coin, stamp or ring; or a vessel seen from above."""
-    middle = min(sheet.shape) / 2
-    rx, ry = (middle - 3) * chance.choice([1, 1, 1, 0.65]), middle - 3
-    ring = arc(middle, middle, rx, ry) if chance.maybe(0.75) else rectangle(2, 2, 2 * rx, 2 * ry)
-    mask = fill(np.zeros_like(sheet), ring)
-    paint(sheet, mask, surface(chance, pen, mask, chance.pick(SURFACES)))
-    if chance.maybe(0.4):
-        paint(sheet, mask, cv2.inRange(chance.noise(sheet.shape, middle / 4), np.array(110), np.array(150)))
-    pen.around(sheet, mask)
-    for share in sorted((chance.uniform(0.1, 0.92) for _ in range(chance.randint(1, 3))), reverse=True):
-        hole = arc(middle, middle, rx * share, ry * share)
-        if chance.maybe(0.5):
-            fill(sheet, hole, 0)
-        pen.line(sheet, hole)
-
-
-def _implement(chance: Chance, pen: Pen, sheet: Pixels) -> None:
-    """A pin, blade, hook, pipe or brooch: a bent rod of changing thickness."""
-    height, width = sheet.shape
-    u, mask = chance.uniform, np.zeros_like(sheet)
-    bend = chance.choice([0.01, 0.01, 0.1, 0.35])
-    spine = smooth([(width * (0.5 + u(-bend, bend)), height * y) for y in (0.1, 0.3, 0.7, 0.92)], 4)
-    girth = height * chance.spread(0.008, 0.05) * (1 + 0.8 * chance.wobble(len(spine), chance.choice([2, 3, 20])))
-    for (x, y), radius in zip(spine, girth * np.linspace(1.3, u(0.1, 1), len(spine)), strict=True):
-        cv2.circle(mask, (round(x), round(y)), max(1, round(radius)), (255,), -1)
-    Pen(max(2, girth.min())).line(mask, spine)
-    if chance.maybe(0.5):
-        fill(mask, blob(chance, spine[0][0], spine[0][1], height * u(0.03, 0.14), height * u(0.03, 0.09), 0.1))
-    paint(sheet, mask, decorated(chance, pen, mask, chance.choice(["plain", "engraved", "stippled"]), 0.3))
-    pen.around(sheet, mask)
-
-
 def _mark(chance: Chance, pen: Pen, sheet: Pixels) -> None:
-    for _ in range(chance.randint(2, 6)):
-        knots = [(chance.random() * sheet.shape[1], chance.random() * len(sheet)) for _ in range(chance.randint(2, 4))]
-        pen.finer(chance.uniform(1, 2.5)).line(sheet, smooth(knots, chance.choice([0, 2])))
+    finds.scribbles(chance, pen.finer(chance.uniform(1, 2.5)), sheet, chance.randint(2, 6), len(sheet))
 
 
 def _text(chance: Chance, pen: Pen, sheet: Pixels) -> None:
     size_px = max(9, len(sheet) / chance.spread(2, 25))
     lines = max(1, int(len(sheet) / size_px / 1.5))
     stamp(sheet, paragraph(chance, chance.choice(FACES), min(size_px, 44), sheet.shape[1], lines), 0, 0)
+
+
+def _furniture(chance: Chance, pen: Pen, sheet: Pixels) -> None:
+    width = sheet.shape[1]
+    if chance.maybe(0.7):
+        stamp(sheet, scale_bar(chance, pen, width * 0.7, max(7, width * chance.uniform(0.04, 0.1))), 0, 0)
+    else:
+        stamp(sheet, item_number(chance, chance.choice(FACES), min(80, len(sheet) / 2)), 0, 0)
+
+
+def _skeleton(chance: Chance, pen: Pen, sheet: Pixels) -> None:
+    """Lying along the sheet, head to the left."""
+    height, width = sheet.shape
+    crouch = chance.uniform(0, 0.2)
+    pen.line(sheet, blob(chance, width * 0.2, height / 2, width * 0.05, width * 0.04, 0.1), closed=True)
+    pen.lines(sheet, [arc(width * x, height / 2, width * 0.02, height * 0.1, 90, 270) for x in np.arange(0.3, 0.44, 0.025)])
+    bones = np.zeros_like(sheet)
+    for side in (-1, 1):
+        for limb in ([(0.27, 0.13), (0.4, 0.16), (0.5, 0.09)], [(0.5, 0.06), (0.67, 0.05), (0.84, 0.04)]):
+            joints = [(width * x, height * (0.5 + side * y + crouch * (i == 1))) for i, (x, y) in enumerate(limb)]
+            Pen(max(2, width / 70)).line(bones, joints)
+    draw_section(chance, pen, sheet, bones, chance.choice(["black", "hollow"]))
 
 
 def _solid(chance: Chance, pen: Pen, sheet: Pixels) -> None:
@@ -184,8 +176,14 @@ _KINDS: dict[Callable[[Chance, Pen, Pixels], None], float] = {
     _chart: 1,
     _table: 1,
     _photograph: 1,
-    _roundel: 3,
-    _implement: 4,
+    _furniture: 1.5,
+    finds.roundel: 2.5,
+    finds.tablet: 2,
+    finds.pendant: 1,
+    finds.implement: 3,
+    finds.tube: 1.2,
+    finds.brooch: 0.8,
+    finds.beads: 0.5,
     _mark: 1.5,
     _text: 2,
     _solid: 1,
@@ -196,5 +194,6 @@ def draw_clutter(chance: Chance, pen: Pen, size_px: float) -> Pixels:
     kind = chance.pick(_KINDS)
     sheet = blank(size_px, size_px * chance.uniform(0.55, 1))
     kind(chance, pen, sheet)
-    turns = chance.randint(0, 3) if kind in (_implement, _solid, _grave, _building) else 0
-    return np.ascontiguousarray(np.rot90(trimmed(sheet), turns))
+    turns = chance.randint(0, 3) if kind in (finds.implement, finds.tablet, _solid, _grave, _building) else 0
+    ink = np.ascontiguousarray(np.rot90(trimmed(sheet), turns))
+    return finds.with_cross_section(chance, pen, ink) if kind.__module__ == finds.__name__ and chance.maybe(0.25) else ink

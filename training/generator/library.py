@@ -6,13 +6,16 @@ library.csv says what to take from which file. Its boxes and classes are model-l
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from sherdlab_core.arrays import Pixels
+from sherdlab_core.arrays import Box, Pixels
+from sherdlab_core.geometry import window
 from sherdlab_core.vision.ink import ink_of, resize, shrink
 from sherdlab_core.vision.ink import trimmed
 from training.generator.chance import Chance
@@ -24,12 +27,21 @@ _LONGEST_PX = 640
 
 
 @dataclass
+class RealPage:
+    """A whole page whose drawings have been lifted off, leaving its numbers and headings."""
+
+    rest: Pixels
+    drawings: list[tuple[Cutout, int, int]]
+
+
+@dataclass
 class Library:
     sectioned: list[Cutout] = field(default_factory=list)
     # From other books and in other conventions: few, so they are drawn from more often.
     assorted: list[Cutout] = field(default_factory=list)
     faces: list[Pixels] = field(default_factory=list)
     clutter: list[Cutout] = field(default_factory=list)
+    pages: list[RealPage] = field(default_factory=list)
 
 
 def _read(file: Path) -> Pixels:
@@ -45,34 +57,51 @@ def _stored(ink: Pixels) -> Pixels:
     return shrink(ink, min(1, _LONGEST_PX / max(ink.shape)))
 
 
-def _objects(ink: Pixels, smallest_px: float, bridge_px: int = 1) -> Iterator[tuple[Pixels, Pixels]]:
-    """Each separate object's ink and silhouette, largest first."""
+class _Object(NamedTuple):
+    ink: Pixels
+    silhouette: Pixels
+    box: Box
+
+
+def _objects(ink: Pixels, smallest_px: float, bridge_px: int = 1) -> Iterator[_Object]:
+    """Each separate thing on a sheet, largest first."""
     solid = cv2.dilate((ink > 40).view(np.uint8), np.ones((bridge_px, bridge_px), np.uint8))
     rings, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for ring in sorted(rings, key=cv2.contourArea, reverse=True):
         x, y, width, height = cv2.boundingRect(ring)
         if max(width, height) >= smallest_px:
-            shape = np.zeros((height, width), np.uint8)
+            box, shape = (x, y, x + width, y + height), np.zeros((height, width), np.uint8)
             cv2.drawContours(shape, [ring], 0, (1,), -1, offset=(-x, -y))
-            yield ink[y : y + height, x : x + width] * shape, shape
+            yield _Object(ink[window(box)] * shape, shape, box)
 
 
-def _taken(ink: Pixels, take: str) -> Iterator[Pixels]:
+def _is_vessel_outline(found: _Object) -> bool:
+    """Closed, hollow and symmetric: not a pot mark, a broken outline, or two pots that touch."""
+    shape, area = found.silhouette, found.silhouette.sum()
+    return bool(shape.mean() > 0.45 and (shape & shape[:, ::-1]).sum() > 0.9 * area > 1.5 * (found.ink > 40).sum())
+
+
+def _add_page(library: Library, ink: Pixels, like: Cutout) -> None:
+    ink = shrink(ink, min(1, 3500 / max(ink.shape)))
+    page = RealPage(ink.copy(), [])
+    for found in _objects(ink, max(ink.shape) / 60, 1 + max(ink.shape) // 1000):
+        page.rest[window(found.box)] *= 1 - cv2.dilate(found.silhouette, np.ones((3, 3), np.uint8))
+        if _is_vessel_outline(found):
+            page.drawings.append((replace(like, ink=found.ink), *found.box[:2]))
+            library.assorted.append(replace(like, ink=_stored(found.ink)))
+    library.pages.append(page)
+
+
+def _taken(ink: Pixels, take: str) -> list[Pixels]:
     size = max(ink.shape)
     if take == "box":
-        yield ink
-    elif take == "clutter":
-        if size < 1000:
-            yield ink
-        yield from (part for part, _ in _objects(ink, size / 30, 1 + size // 200) if part.size > 400)
-    elif take == "largest outline":
-        yield next(_objects(ink, 0, size // 150))[0]
-    else:
-        for part, shape in _objects(ink, size / 60, 1 + size // 1000):
-            symmetric = (shape & shape[:, ::-1]).sum() > 0.9 * shape.sum()
-            hollow = (part > 40).sum() < 0.6 * shape.sum()
-            if shape.mean() > 0.45 and (symmetric and hollow if take.startswith("symmetric") else min(shape.shape) > size / 20):
-                yield part
+        return [ink]
+    if take == "largest outline":
+        return [next(_objects(ink, 0, 1 + size // 150)).ink]
+    if take == "outlines":
+        return [found.ink for found in _objects(ink, 0) if found.silhouette.mean() > 0.45 and min(found.ink.shape) > size / 20]
+    parts = [found.ink for found in _objects(ink, size / 30, 1 + size // 200) if found.ink.size > 400]
+    return [ink, *parts] if size < 1000 else parts
 
 
 def _section_of(ink: Pixels) -> Pixels:
@@ -95,16 +124,15 @@ def _add_sectioned(library: Library, ink: Pixels, part: str) -> None:
         return
     reaches_axis = x + width > 0.47 * ink.shape[1]
     kind = "FRAG" if part != "G" else "ENT" if reaches_axis else None
-    library.sectioned.append(replace(pottery(ink, kind, "TOP", "LEFT"), plan_rows=plan_rows))
+    # Whole vessels are the rarest and the most varied.
+    library.sectioned += (3 if part == "G" else 1) * [replace(pottery(ink, kind, "TOP", "LEFT"), plan_rows=plan_rows)]
     if part in "RW":
         view = ink[plan_rows:, x + width :]
         body = cv2.morphologyEx(cv2.blur(view, (7, 7)), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
-        for _, shape in _objects(np.where(body > 20, 255, 0).astype(np.uint8), 0.6 * len(view)):
-            window = cv2.matchTemplate((body > 20).view(np.uint8), shape, cv2.TM_CCORR)
-            y0, x0 = np.unravel_index(window.argmax(), window.shape)
+        for found in islice(_objects((body > 20) * np.uint8(255), 0.6 * len(view)), 1):
+            shape = found.silhouette
             if shape.mean() > 0.55 and 0.5 < shape.shape[1] / len(shape) < 2.2:
-                library.faces.append(view[y0 : y0 + len(shape), x0 : x0 + shape.shape[1]] * shape)
-            break
+                library.faces.append(view[window(found.box)] * shape)
 
 
 def load_library(folder: Path) -> Library:
@@ -120,11 +148,14 @@ def load_library(folder: Path) -> Library:
                 if row["box_px"]:
                     x0, y0, x1, y1 = map(int, row["box_px"].split())
                     ink = ink[y0:y1, x0:x1]
-                for part in map(_stored, _taken(ink, row["take"])):
-                    if row["take"] == "clutter":
-                        library.clutter.append(Cutout(part))
-                    else:
-                        library.assorted.append(pottery(part, row["type"], row["position"], row["rotation"]))
+                like = pottery(ink, row["type"], row["position"], row["rotation"])
+                if row["take"] == "symmetric outlines":
+                    _add_page(library, ink, like)
+                elif row["take"] == "clutter":
+                    library.clutter += [Cutout(_stored(part)) for part in _taken(ink, "clutter")]
+                else:
+                    # One of these is worth several of the many plain outlines.
+                    library.assorted += 3 * [replace(like, ink=_stored(part)) for part in _taken(ink, row["take"])]
     return library
 
 

@@ -11,8 +11,9 @@ from sherdlab_core.vision.ink import trimmed
 from training.generator.chance import Chance
 from training.generator.clutter import draw_clutter, scale_bar
 from training.generator.cutout import Cutout
+from training.generator.finds import with_cross_section
 from training.generator.lettering import FACES, item_number, paragraph
-from training.generator.library import Library, redrawn
+from training.generator.library import Library, RealPage, redrawn
 from training.generator.pen import Pen, blank, rectangle, stamp
 from training.generator.vessels import CONVENTIONS, Hand, draw_pottery
 
@@ -59,7 +60,8 @@ def random_object(chance: Chance, hand: Hand, library: Library, source: str, siz
         if not library.clutter or chance.maybe(0.55):
             return Cutout(draw_clutter(chance, hand.pen, size_px))
         real = redrawn(chance, hand, chance.choice(library.clutter), size_px)
-        return Cutout(np.ascontiguousarray(np.rot90(real.ink, chance.choice([0, 0, 0, 1, 2, 3]))))
+        ink = np.ascontiguousarray(np.rot90(real.ink, chance.choice([0, 0, 0, 1, 2, 3])))
+        return Cutout(with_cross_section(chance, hand.pen, ink) if chance.maybe(0.2) else ink)
     if source in CONVENTIONS:
         return draw_pottery(chance, hand, source, size_px, library.faces)
     real = chance.choice(library.sectioned if source == "sectioned" else library.assorted)
@@ -68,7 +70,7 @@ def random_object(chance: Chance, hand: Hand, library: Library, source: str, siz
 
 
 def pottery_sources(library: Library) -> dict[str, float]:
-    return CONVENTIONS | {"sectioned": 6.5 * bool(library.sectioned), "assorted": 2.2 * bool(library.assorted)}
+    return CONVENTIONS | {"sectioned": 5 * bool(library.sectioned), "assorted": 2.5 * bool(library.assorted)}
 
 
 class _Layout:
@@ -111,11 +113,11 @@ class _Layout:
 
 def _number(chance: Chance, plate: Plate, boxes: list[Box], face: str, text_px: float) -> None:
     spots = [(0.5, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0), (0.9, 0.75), (0.0, 0.0), (0.3, 0.8), (1.0, 0.5)]
-    usual = chance.choice(spots[:5])
+    usual = chance.choice([*spots[:5], spots[2], spots[1]])
     for x0, y0, x1, y1 in boxes:
         label = item_number(chance, face, text_px)
-        for across, down in (usual, usual, *chance.sample(spots, 4)):
-            out = chance.uniform(-0.3, 2.5)
+        for across, down in (usual, usual, usual, *chance.sample(spots, 4)):
+            out = chance.choice([chance.uniform(-0.5, 1.2), chance.uniform(1, 3)])
             x = x0 + across * (x1 - x0) + label.shape[1] * (out * (across - 0.5) - 0.5)
             y = y0 + down * (y1 - y0) + len(label) * (out * (down - 0.5) - 0.5)
             if plate.add_if_clear(label, x, y):
@@ -135,29 +137,56 @@ def _rules(chance: Chance, plate: Plate, pen: Pen) -> None:
     np.maximum(plate.ink, lines, out=plate.ink)
 
 
+def _window_on(chance: Chance, page: RealPage, plate: Plate) -> None:
+    height, width = plate.ink.shape
+    zoom, gain = chance.uniform(1200, 2100) / max(page.rest.shape), chance.uniform(0.8, 1.6)
+    left, top = (chance.uniform(0, side * zoom - room) for side, room in zip(page.rest.shape[::-1], (width, height), strict=True))
+    seen = page.rest[max(0, round(top / zoom)) :, max(0, round(left / zoom)) :][: round(height / zoom), : round(width / zoom)]
+    stamp(plate.ink, shrink(seen, zoom), max(0, -left), max(0, -top))
+    for cutout, x, y in page.drawings:
+        ink = cv2.convertScaleAbs(shrink(cutout.ink, zoom), alpha=gain)
+        x, y = round(x * zoom - left), round(y * zoom - top)
+        if 0 <= x < width - ink.shape[1] and 0 <= y < height - len(ink):
+            plate.add(Cutout(ink, pottery=True), x, y)
+
+
+def _skew(chance: Chance, plate: Plate) -> None:
+    size = plate.ink.shape[::-1]
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), chance.gauss(0, 1), 0.97)
+    ink, owners = cv2.warpAffine(plate.ink, turn, size), cv2.warpAffine(plate.owners, turn, size, flags=cv2.INTER_NEAREST)
+    boxes = [cv2.boundingRect((owners == number).view(np.uint8)) for number in range(1, len(plate.boxes) + 1)]
+    if all(width for _, _, width, _ in boxes):
+        plate.ink, plate.owners = ink, owners
+        plate.boxes = [(x, y, x + width, y + height) for x, y, width, height in boxes]
+
+
 def random_plate(chance: Chance, library: Library, width: int, height: int) -> Plate:
     """Sizes suit a page of about 1,400 by 1,000 pixels, or a window on one."""
     plate = Plate(blank(width, height), blank(width, height))
+    if library.pages and chance.maybe(0.06):
+        _window_on(chance, chance.choice(library.pages), plate)
+        return plate
     hand = Hand.random(chance, chance.spread(0.55, 3.2))
     sources = pottery_sources(library)
     usual = chance.pick(sources)
-    clutter_share = chance.pick({0.03: 6, 0.3: 3, 0.9: 1, 1.0: 0.6})
+    clutter_share = chance.pick({0.03: 5.5, 0.3: 3, 0.8: 1, 1.0: 0.9})
     strays = chance.choice([0.05, 0.3, 0.8])
     mirrored, upturned = chance.pick({0: 7, 1: 1.5, 0.5: 1.5}), chance.pick({0: 9, 0.4: 1})
     usual_px = chance.spread(70, 300) if usual in ("elevation", "assorted") else chance.spread(120, 520)
-    if chance.maybe(0.1):
-        usual_px = chance.uniform(0.5, 1) * width
-    face, text_px = chance.choice(FACES), chance.spread(11, 34)
+    if chance.maybe(0.14):
+        usual_px = chance.uniform(0.45, 1) * width
+    face, text_px = chance.choice(FACES), chance.spread(9, 34)
+    prose = chance.pick({0.02: 9, 0.3: 1})
     layout = _Layout(chance, plate, usual_px)
     boxes: list[Box] = []
-    misfits = 0
+    misfits, variety = 0, chance.choice([0.25, 0.35, 0.6])
     while misfits < 4 and len(boxes) < 90:
-        if chance.maybe(0.025):
-            lines = chance.choice([1, 1, 2, 8])
-            layout.place(Cutout(paragraph(chance, face, text_px, width * chance.uniform(0.3, 0.85), lines)))
+        if chance.maybe(prose):
+            lines = chance.choice([1, 1, 2, 8, 20])
+            misfits += not layout.place(Cutout(paragraph(chance, face, text_px, width * chance.uniform(0.3, 0.85), lines)))
             continue
         source = "clutter" if chance.maybe(clutter_share) else chance.pick(sources) if chance.maybe(strays) else usual
-        size_px = min(max(44, usual_px * chance.lognormvariate(0, 0.35) * 0.75**misfits), width * 0.9)
+        size_px = min(max(44, usual_px * chance.lognormvariate(0, variety) * 0.75**misfits), width * 0.9)
         cutout = random_object(chance, hand, library, source, size_px)
         if cutout.ink.shape[1] > width * 0.88 and not cutout.plan_rows:
             cutout = Cutout(shrink(cutout.ink, width * 0.87 / cutout.ink.shape[1]), cutout.pottery)
@@ -180,4 +209,6 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
             if not within and plate.add_if_clear(extra, x, y, 6):
                 break
     _rules(chance, plate, hand.pen)
+    if chance.maybe(0.12):
+        _skew(chance, plate)
     return plate

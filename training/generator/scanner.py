@@ -17,7 +17,7 @@ def scanned(chance: Chance, ink: Pixels) -> Pixels:
         fading = cv2.add(chance.noise(ink.shape, chance.spread(2, 30)), np.full_like(ink, chance.randint(70, 180)))
         ink = cv2.multiply(ink, fading, scale=1 / 255)
     if chance.maybe(0.35):
-        ink = resize(shrink(ink, chance.uniform(0.35, 0.8)), width, height)
+        ink = resize(shrink(ink, chance.uniform(0.28, 0.8)), width, height)
     if chance.maybe(0.1):  # a one-bit scan
         return cv2.threshold(ink, chance.randint(20, 55), 255, cv2.THRESH_BINARY_INV)[1]
     if chance.maybe(0.15):  # the other side shows through

@@ -40,7 +40,7 @@ def _band(chance: Chance, pen: Pen, width: int, height: int) -> Pixels:
     step = max(height * chance.uniform(0.4, 1.2), 3 * gap)
     xs = np.arange(-step, width + 2 * step, step)
     zigzag = np.stack([xs, np.arange(len(xs)) % 2 * (height - 1)], 1)
-    match chance.choice(["rills", "rills", "slant", "net", "zigzag", "teeth", "dots", "arcs", "solid", "figures"]):
+    match chance.choice(["rills", "rills", "slant", "net", "zigzag", "teeth", "dots", "arcs", "solid", "cordon", "panels", "figures"]):
         case "rills":
             band = pen.hatch(band.shape, gap, 0)
         case "slant":
@@ -59,6 +59,11 @@ def _band(chance: Chance, pen: Pen, width: int, height: int) -> Pixels:
         case "arcs":
             y = chance.choice([0, height / 2])
             pen.lines(band, [arc(x, y, r * height, r * height) for x in xs[:24:2] for r in (0.2, 0.35, 0.5)])
+        case "cordon":  # a raised strip with finger impressions
+            pen.lines(band, [arc(x, height / 2, step * 0.3, height * 0.35, 60, 330) for x in xs[:40]])
+        case "panels":
+            slants = [pen.hatch(band.shape, gap, chance.uniform(a, a + 70)) for a in (10, 100)]
+            band = np.where(fill(band, [(-step, height), *zigzag, (xs[-1], height)]) > 0, *slants)
         case "solid":
             band[:] = chance.choice([110, 255])
         case _:

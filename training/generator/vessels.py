@@ -21,7 +21,8 @@ CONVENTIONS = {
     "elevation": 4.0,  # no section
     "lone section": 1.0,
     "section and face": 1.8,
-    "face": 0.35,
+    "two views": 0.35,  # a section drawing, and the whole vessel beside it
+    "face": 0.45,
 }
 
 
@@ -34,11 +35,13 @@ class Hand:
     surface: str
     ornate: float
     perspective: bool = False
+    faint: float = 1
+    """How dark the rim, centre and far wall lines are beside the rest."""
 
     @classmethod
     def random(cls, chance: Chance, line_px: float) -> "Hand":
-        ornate = chance.choice([0.1, 0.4, 0.85])
-        return cls(Pen(line_px), chance.pick(SECTIONS), chance.pick(SURFACES), ornate, chance.maybe(0.2))
+        ornate, faint = chance.choice([0.1, 0.4, 0.85]), chance.choice([1, 1, 1, 0.6, 0.35])
+        return cls(Pen(line_px), chance.pick(SECTIONS), chance.pick(SURFACES), ornate, chance.maybe(0.2), faint)
 
 
 class _Vessel:
@@ -46,6 +49,7 @@ class _Vessel:
 
     def __init__(self, chance: Chance, hand: Hand, profile: Points, radius_px: float) -> None:
         self.chance, self.hand, self.pen, self.radius_px = chance, hand, hand.pen, radius_px
+        self.fine_pen = Pen(max(0.35, hand.pen.width_px * hand.faint**2))
         profile = (profile - [0, profile[:, 1].min()]) * radius_px
         self.height_px = float(profile[:, 1].max())
         self.axis = radius_px * 1.55 + 6
@@ -98,7 +102,7 @@ class _Vessel:
             wall = self.right if side > 0 else self.left
             start, end = wall[first], wall[first + span]
             x = side * (max(side * start[0], side * end[0]) + reach)
-            spout = chance.maybe(0.12)
+            spout = chance.maybe(0.15)
             path = [end, (x, start[1])] if spout else [start, (x, start[1] - rise), (x, end[1] - reach / 2), end]
             mask = self.empty()
             strap.line(mask, smooth(path))
@@ -107,10 +111,10 @@ class _Vessel:
             draw_section(chance, self.pen, self.sheet, mask, kind)
 
     def level(self, y: float, x0: float, x1: float, dashed: bool = False) -> None:
-        (self.pen.dashes if dashed else self.pen.line)(self.sheet, [(x0, y), (x1, y)])
+        (self.fine_pen.dashes if dashed else self.fine_pen.line)(self.sheet, [(x0, y), (x1, y)])
 
     def centre_line(self) -> None:
-        line = self.pen.dashes if self.chance.maybe(0.1) else self.pen.line
+        line = self.fine_pen.dashes if self.chance.maybe(0.1) else self.fine_pen.line
         line(self.sheet, [(self.axis, self.top), (self.axis, self.top + self.height_px)])
 
     def right_half(self) -> Pixels:
@@ -170,12 +174,36 @@ def _whole(chance: Chance, hand: Hand, size_px: float) -> Cutout:
         hand.pen.finer().line(vessel.sheet, [(x + 2 * vessel.wall_px, y), (vessel.axis, y)])
     if chance.maybe(0.3):
         vessel.handles(section_too=True)
-    draw_section(chance, hand.pen, vessel.sheet, vessel.section_mask(has_rim=True), hand.section)
+    section = vessel.section_mask(has_rim=True)
+    if chance.maybe(0.12):  # a missing part of the profile, restored in dashes
+        start = chance.randint(15, 55)
+        missing = slice(start, start + chance.randint(8, 22))
+        rows = slice(round(vessel.left[missing.start][1]), round(vessel.left[missing.stop][1]))
+        section[rows] = vessel.sheet[rows] = 0
+        for wall in (vessel.left, vessel.left + np.array([vessel.wall_px, 0]), vessel.right):
+            hand.pen.dashes(vessel.sheet, wall[missing])
+    draw_section(chance, hand.pen, vessel.sheet, section, hand.section)
     return pottery(vessel.sheet, "ENT", "TOP", "LEFT")
 
 
-def _fragment(chance: Chance, hand: Hand, size_px: float) -> Cutout:
-    part = chance.pick({"rim": 7, "wall": 1.5, "base": 2})
+def _two_views(chance: Chance, hand: Hand, size_px: float) -> Cutout:
+    profile = random_profile(chance)
+    vessel = _Vessel(chance, hand, profile, _fitted(profile, size_px * 0.6))
+    hand.pen.line(vessel.sheet, vessel.right)
+    vessel.centre_line()
+    vessel.level(vessel.top, vessel.left[0][0], vessel.right[0][0])
+    draw_section(chance, hand.pen, vessel.sheet, vessel.section_mask(has_rim=True), hand.section)
+    mask = fill(vessel.empty(), [*vessel.left, *vessel.right[::-1]])
+    section, view = trimmed(vessel.sheet), trimmed(decorated(chance, hand.pen, mask, "photograph", hand.ornate) & mask)
+    gap = vessel.radius_px * chance.uniform(0.08, 0.4)
+    sheet = blank(section.shape[1] + gap + view.shape[1], len(section))
+    stamp(sheet, section, 0, 0)
+    stamp(sheet, view, section.shape[1] + gap, 0)
+    return pottery(sheet, "ENT", "TOP", "LEFT")
+
+
+def _fragment(chance: Chance, hand: Hand, size_px: float, faces: Sequence[Pixels]) -> Cutout:
+    part = chance.pick({"rim": 6, "wall": 2, "base": 2})
     profile = _part(chance, part)
     vessel = _Vessel(chance, hand, profile, _fitted(profile, size_px))
     pen, top, height, radius = hand.pen, vessel.top, vessel.height_px, vessel.radius_px
@@ -183,7 +211,13 @@ def _fragment(chance: Chance, hand: Hand, size_px: float) -> Cutout:
     if view == "sherd":
         x0 = vessel.axis + radius * chance.uniform(-0.4, 0.3)
         x1 = x0 + radius * chance.uniform(0.25, 0.8)
-        vessel.elevation(fill(vessel.empty(), _sherd_edge(chance, x0, top, x1, top + height, part == "rim")))
+        for left in (x0, x0 - 1.15 * (x1 - x0))[: 1 + (x1 - x0 < 0.4 * radius and chance.maybe(0.4))]:
+            if faces and chance.maybe(0.4):
+                face = chance.choice(faces)
+                stamp(vessel.sheet, shrink(face, min(height / len(face), 0.7 * radius / face.shape[1])), left, top)
+            else:
+                edge = _sherd_edge(chance, left, top, left + x1 - x0, top + height, part == "rim")
+                vessel.elevation(fill(vessel.empty(), edge))
     elif view == "half":
         mask = vessel.right_half()
         y, beyond = (top + height * 0.15, 0) if part == "base" else (top + height * 0.85, len(mask))
@@ -193,9 +227,9 @@ def _fragment(chance: Chance, hand: Hand, size_px: float) -> Cutout:
         for _ in range(chance.randint(0, 3)):
             x, y = vessel.right[chance.randint(4, 70)]
             pen.finer(0.8).line(vessel.sheet, [(chance.choice([vessel.axis, 2 * vessel.axis - x]), y), (x, y)])
-    pen.line(vessel.sheet, vessel.right)
+    vessel.fine_pen.line(vessel.sheet, vessel.right)
     vessel.centre_line()
-    if part == "rim" or (part == "wall" and chance.maybe(0.7)):
+    if part == "rim" or (part == "wall" and chance.maybe(0.55)):
         gap = chance.choice([0, 2, 2.5]) * vessel.wall_px
         vessel.level(top, vessel.left[0][0] + gap, vessel.right[0][0], dashed=part == "wall")
     if part != "base" and chance.maybe(0.15):  # the wall's likely course below the break
@@ -270,11 +304,17 @@ def _section_and_face(chance: Chance, hand: Hand, size_px: float, faces: Sequenc
         face = shrink(face, height / len(face))
     else:
         face = _face(chance, hand, height, has_rim, 0.75)
-    gap = height * chance.spread(0.08, 0.8)
+    gap = height * chance.spread(0.08, 1.1)
     width = section.shape[1]
     sheet = blank(width + gap + face.shape[1], max(len(section), len(face)) + 4)
     stamp(sheet, section, 0, 2)
     stamp(sheet, face, width + gap, 2)
+    if not has_rim and chance.maybe(0.3):  # ticks that show the wall going on
+        sheet = np.pad(sheet, ((round(height / 6),) * 2, (0, 0)))
+        for row, y0, y1 in ((1, 0, height / 8), (-2, len(sheet) - height / 8, len(sheet))):
+            edges = np.flatnonzero(section[row])
+            hand.pen.lines(sheet, np.array([[(x, y0), (x, y1)] for x in (edges.min(initial=width), edges.max(initial=0))]))
+        return pottery(sheet, "FRAG", None, "LEFT")
     if chance.maybe(0.55):
         y = chance.choice([2, 2, 2, height / 2])
         line = hand.pen.line if has_rim else hand.pen.dashes
@@ -286,9 +326,11 @@ def draw_pottery(chance: Chance, hand: Hand, convention: str, size_px: float, fa
     """A drawing, mouth up and section left. `faces` are real sherd views to borrow from."""
     if convention == "section and face":
         drawn = _section_and_face(chance, hand, size_px, faces)
+    elif convention == "fragment":
+        drawn = _fragment(chance, hand, size_px, faces)
     elif convention == "face":
         drawn = pottery(_face(chance, hand, size_px * 0.55, chance.maybe(0.3), 1), "FRAG", None, "NO_SECTION")
     else:
-        draw = {"whole": _whole, "fragment": _fragment, "elevation": _elevation, "lone section": _lone_section}
+        draw = {"whole": _whole, "elevation": _elevation, "lone section": _lone_section, "two views": _two_views}
         drawn = draw[convention](chance, hand, size_px)
     return Cutout(trimmed(drawn.ink), True, drawn.classes)
