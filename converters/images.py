@@ -3,8 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
 import numpy as np
@@ -33,11 +32,13 @@ def _decoding() -> Iterator[None]:
 
 
 class ImageFile:
-    def __init__(self, file: Path | BinaryIO) -> None:
-        with _decoding():
-            self._image = Image.open(file, formats=FORMATS)
+    def __init__(self, file: BinaryIO) -> None:
+        """Takes `file` over. Given a path instead, Pillow maps a plain TIFF into memory and garbles a turned one."""
+        with ExitStack() as opened, _decoding():
+            self._image = opened.enter_context(Image.open(opened.enter_context(file), formats=FORMATS))
             # Further frames in a GIF, WebP or JPEG are an animation or a preview, not pages.
             self.page_count: int = getattr(self._image, "n_frames", 1) if self._image.format == "TIFF" else 1
+            self.close = opened.pop_all().close
 
     def render(self, number: int) -> Rendering:
         with _decoding():
@@ -53,9 +54,6 @@ class ImageFile:
         # Programs write 72 or 96 when they do not know.
         known = 100 <= across <= 4800 and math.isclose(across, down, rel_tol=0.01)
         return Rendering.of(np.asarray(image), round(across) / reduction if known else None)
-
-    def close(self) -> None:
-        self._image.close()
 
 
 def _flattened(image: Image.Image) -> Image.Image:

@@ -64,7 +64,7 @@ def open_source(path: Path) -> PdfFile | ImageFile:
         raise UnreadableError(str(error.strerror)) from error
     if not head:
         raise UnreadableError("the file is empty")
-    pages = PdfFile(path) if b"%PDF-" in head else ImageFile(path)
+    pages = PdfFile(path) if b"%PDF-" in head else ImageFile(path.open("rb"))
     if pages.page_count > MOST_PAGES:
         pages.close()
         raise UnreadableError(f"its {pages.page_count} pages are over the limit of {MOST_PAGES}; split the file")

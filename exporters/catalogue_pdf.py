@@ -23,7 +23,13 @@ from sherdlab_core.files import encoded
 from sherdlab_core.records import A4_LENGTH_MM
 from sherdlab_core.vision.ink import shrink
 
-PAPERS = {"A3": pagesizes.A3, "A4": pagesizes.A4, "A5": pagesizes.A5, "Letter": pagesizes.LETTER, "Legal": pagesizes.LEGAL}
+PAPERS = {
+    "A3": pagesizes.A3,
+    "A4": pagesizes.A4,
+    "A5": pagesizes.A5,
+    "Letter": pagesizes.LETTER,
+    "Legal": pagesizes.LEGAL,
+}
 _MARGIN_PT = 14 * mm
 _GAP_PT = 12
 _FONT_PT = 6.5
@@ -113,7 +119,10 @@ def _packed(cards: Sequence[_Card], room: tuple[int, int]) -> Iterator[list[tupl
     """Each page's cards, with their distances from its left and top."""
     for start in range(0, len(cards), _PACKED_TOGETHER):
         packer = rectpack.newPacker(
-            bin_algo=rectpack.PackingBin.BFF, pack_algo=rectpack.MaxRectsBl, sort_algo=rectpack.SORT_NONE, rotation=False
+            bin_algo=rectpack.PackingBin.BFF,
+            pack_algo=rectpack.MaxRectsBl,
+            sort_algo=rectpack.SORT_NONE,
+            rotation=False,
         )
         packer.add_bin(room[0] + _GAP_PT, room[1] + _GAP_PT, count=math.inf)
         for index, card in enumerate(cards[start : start + _PACKED_TOGETHER], start):
@@ -135,9 +144,10 @@ def _draw(canvas: Canvas, card: _Card, left_pt: float, top_pt: float) -> None:
 def write_catalogue_pdf(file: Path, figures: Sequence[Figure], paper: tuple[float, float]) -> None:
     rl_config.useA85 = 0
     room = (int(paper[0] - 2 * _MARGIN_PT), int(paper[1] - 2 * _MARGIN_PT))
-    canvas = Canvas(str(file), paper, invariant=True, initialFontName=_font(), initialFontSize=_FONT_PT)
+    canvas = Canvas(str(file), paper, invariant=True)
     canvas.setTitle("Catalogue")
     for number, page in enumerate(list(_packed([_card(figure, room) for figure in figures], room)) or [[]], 1):
+        canvas.setFont(_font(), _FONT_PT)
         for card, x, y in page:
             _draw(canvas, card, _MARGIN_PT + x, paper[1] - _MARGIN_PT - y)
         unreviewed = any(not card.figure.entry.verdict.accepted for card, _, _ in page)

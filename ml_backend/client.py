@@ -36,7 +36,9 @@ class Studio:
     def __init__(self, url: str, token: str) -> None:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
-            raise SherdlabError("Label Studio's address must look like https://host or http://host:8080, with no login in it.")
+            raise SherdlabError(
+                "Label Studio's address must look like https://host or http://host:8080, with no login in it."
+            )
         self.url, self._token = url.rstrip("/"), token.strip()
         self._access = ("", 0.0)
 

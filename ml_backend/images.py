@@ -57,7 +57,9 @@ class ImageSources:
         if url.startswith("s3://"):
             return self._from_bucket(url)
         if self.studio is None:
-            raise UnreadableError("its image is not in the workspace, and the backend was given no Label Studio (--url)")
+            raise UnreadableError(
+                "its image is not in the workspace, and the backend was given no Label Studio (--url)"
+            )
         path = url.removeprefix(self.studio.url)
         if not _SERVED_BY_STUDIO.match(path) or ".." in re.split(r"[/\\=]", unquote(path)):
             raise UnreadableError("its image is not a file of the Label Studio that the backend was given")

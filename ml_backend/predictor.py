@@ -46,7 +46,9 @@ class Predictor:
             drawings, size = self._drawings(image_url(task), context)
         except Exception as error:  # whatever is wrong with one task, the others are answered
             name = task.get("id") if isinstance(task, dict) else None
-            log.warning("Task %r gets an empty prediction: %s", name, error, exc_info=not isinstance(error, SherdlabError))
+            log.warning(
+                "Task %r gets an empty prediction: %s", name, error, exc_info=not isinstance(error, SherdlabError)
+            )
             return {"result": [], "score": 0.0, "model_version": self.version}
         named = [drawing if drawing.id else replace(drawing, id=f"new-{uuid.uuid4().hex[:10]}") for drawing in drawings]
         return prediction_of(named, size, self._finder.profile, self.version)

@@ -12,7 +12,14 @@ from sherdlab_core.workspace import Workspace
 
 _BACKEND_TITLE = "sherdlab"
 _MARK = "Made by sherdlab"
-_EVENTS = ["TASKS_CREATED", "TASKS_DELETED", "ANNOTATION_CREATED", "ANNOTATIONS_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED"]
+_EVENTS = [
+    "TASKS_CREATED",
+    "TASKS_DELETED",
+    "ANNOTATION_CREATED",
+    "ANNOTATIONS_CREATED",
+    "ANNOTATION_UPDATED",
+    "ANNOTATIONS_DELETED",
+]
 _INSTRUCTIONS = """<p>Give each drawing one polygon: section, rim line and elevation together, without its number.</p>
 <p>Click a polygon to select it. Then drag its points, press a class's key, type its fields, or delete it
 with Backspace.</p>
@@ -67,7 +74,9 @@ class Project:
 
     def connect(self, backend_url: str) -> None:
         """Point the project at this run's backend, whose port may differ from the last run's."""
-        earlier = [entry["url"] for entry in self.studio.get("/api/ml/", project=self.id) if entry["title"] == _BACKEND_TITLE]
+        earlier = [
+            entry["url"] for entry in self.studio.get("/api/ml/", project=self.id) if entry["title"] == _BACKEND_TITLE
+        ]
         self._put("/api/ml/", {"project": self.id, "title": _BACKEND_TITLE, "url": backend_url, "is_interactive": True})
         for hook in self.studio.get("/api/webhooks/", project=self.id):
             if hook["url"] in [f"{url}/webhook" for url in (*earlier, backend_url)]:

@@ -111,6 +111,9 @@ class Workspace:
     def image_path(self, image: Page | Sheet) -> Path:
         return self.page_images / f"{image.id}.png"
 
+    def has_images(self, pages: Sequence[Page]) -> bool:
+        return all(self.image_path(page).exists() and self.image_path(page.sheet).exists() for page in pages)
+
     def pixels(self, image: Page | Sheet) -> Pixels:
         path = self.image_path(image)
         if not path.exists():
@@ -191,5 +194,7 @@ class Workspace:
                 "INSERT OR REPLACE INTO regions VALUES (?, ?, ?)",
                 [(page.id, given.id, kept.id) for given, kept in renamed if given.id and given.id != kept.id],
             )
-            database.execute("INSERT INTO statements (page_id, body) VALUES (?, ?)", (page.id, json.dumps(asdict(named))))
+            database.execute(
+                "INSERT INTO statements (page_id, body) VALUES (?, ?)", (page.id, json.dumps(asdict(named)))
+            )
         return named

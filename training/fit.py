@@ -61,7 +61,7 @@ def fit(
                     layer.eval()
         losses = loss_of(batch)
         model.zero_grad()
-        losses.sum().backward()  # type: ignore[no-untyped-call]
+        losses.sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 10)
         share = min(1, (step + 1) / _WARM_UP_STEPS, 2 * (steps - step) / steps) * (0.4 if settled else 1)
         for optimizer, rate in zip(optimizers, rates, strict=True):

@@ -19,7 +19,7 @@ _MASKS_PER_PAGE = 48
 
 def new_detector() -> SegmentationModel:
     model = SegmentationModel(str(Path(__file__).with_name("detector.yaml")), ch=1, nc=1, verbose=False)
-    model.args = SimpleNamespace(box=7.5, cls=1.0, dfl=1.5)
+    model.args = SimpleNamespace(box=7.5, cls=1.0, dfl=1.5)  # type: ignore[assignment]
     return model
 
 

@@ -55,7 +55,9 @@ def pack(detector: SegmentationModel, classifier: Classifier, name: str, folder:
     detector, classifier = deepcopy(detector).cpu().eval(), deepcopy(classifier).cpu().eval()
     for stem, model in (("detector", detector), ("classifier", classifier)):
         # Batch-norm variances can leave float16's range, and are too few to be worth halving.
-        weights = {key: (value.half() if value.ndim > 1 else value).contiguous() for key, value in model.state_dict().items()}
+        weights = {
+            key: (value.half() if value.ndim > 1 else value).contiguous() for key, value in model.state_dict().items()
+        }
         save_file(weights, folder / f"{stem}.safetensors")
     head = detector.fuse(verbose=False).model[-1]
     head.export, head.dynamic, head.format = True, True, "onnx"

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from torch import nn
 from torch.optim import AdamW
+from ultralytics.nn.tasks import SegmentationModel
 
 from training.fit import DEVICE, fit
 from training.generator.library import Library
@@ -25,7 +26,7 @@ def _placed(model: nn.Module) -> None:
     model.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def trained_detector(run: Run, steps: int, batch: int) -> nn.Module:
+def trained_detector(run: Run, steps: int, batch: int) -> SegmentationModel:
     torch.manual_seed(run.seed)
     model = new_detector()
     _placed(model)
@@ -36,7 +37,14 @@ def trained_detector(run: Run, steps: int, batch: int) -> nn.Module:
         Muon([value for name, value in learning.items() if name in hidden], lr=3e-3, weight_decay=0.05),
         AdamW([value for name, value in learning.items() if name not in hidden], lr=3e-3, weight_decay=0),
     ]
-    fit(model, DetectorLoss(model), optimizers, PlateBatches(run.library, run.seed, batch), steps, run.checkpoints / "detector.pt")
+    fit(
+        model,
+        DetectorLoss(model),
+        optimizers,
+        PlateBatches(run.library, run.seed, batch),
+        steps,
+        run.checkpoints / "detector.pt",
+    )
     return model
 
 

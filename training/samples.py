@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from sherdlab_core.vision.ink import ink_of, network_input, resize, square_crop
-from sherdlab_core.vision.ink import trimmed
+from sherdlab_core.arrays import Pixels
+from sherdlab_core.vision.ink import ink_of, network_input, resize, square_crop, trimmed
 from training.generator.chance import Chance
 from training.generator.lettering import FACES, item_number
-from training.generator.pen import stamp
 from training.generator.library import Library
+from training.generator.pen import stamp
 from training.generator.plates import pottery_sources, random_object, random_plate
 from training.generator.scanner import scanned
 from training.generator.vessels import Hand
@@ -51,7 +51,9 @@ class PlateBatches(Batches):
             plate = random_plate(chance, self.library, 2 * width, 2 * height)
             images.append(network_input(resize(ink_of(scanned(chance, plate.ink)), width, height)))
             # A mask cell goes to the owner of its darkest pixel: carry the owner in the low byte.
-            ranked = cv2.dilate(plate.ink.astype(np.uint16) << 8 | plate.owners, np.ones((cell, cell), np.uint8))
+            ranked: Pixels = cv2.dilate(
+                plate.ink.astype(np.uint16) << 8 | plate.owners, np.ones((cell, cell), np.uint8)
+            )
             ranked = ranked[cell // 2 :: cell, cell // 2 :: cell]
             owners.append((ranked & 255).astype(np.uint8))
             inked.append(ranked >> 8 > 24)
@@ -81,7 +83,12 @@ class CropBatches(Batches):
             ink = np.pad(cutout.ink, round(size_px / 8))
             if cutout.pottery and chance.maybe(0.1):  # a number that the outline could not leave out
                 label = item_number(chance, chance.choice(FACES), max(7, size_px * chance.uniform(0.05, 0.1)))
-                stamp(ink, label, ink.shape[1] * chance.uniform(0.1, 0.85), chance.choice([size_px / 8, len(ink) - size_px / 6]))
+                stamp(
+                    ink,
+                    label,
+                    ink.shape[1] * chance.uniform(0.1, 0.85),
+                    chance.choice([size_px / 8, len(ink) - size_px / 6]),
+                )
             turn = cv2.getRotationMatrix2D((ink.shape[1] / 2, len(ink) / 2), chance.gauss(0, 1), 1)
             ink = cv2.warpAffine(ink, turn, ink.shape[::-1])
             # Serving blanks all that lies outside the outline.

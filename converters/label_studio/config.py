@@ -34,7 +34,16 @@ def _text_field(parent: Element, name: str, **options: str) -> None:
 def labeling_config(profile: Profile) -> str:
     root = Element("View", style="display:flex; gap:16px; align-items:flex-start")
     page = SubElement(root, "View", style="flex:1 1 auto; min-width:0")
-    SubElement(page, "Image", name=IMAGE_TAG, value="$image", zoom="true", zoomControl="true", rotateControl="false", maxWidth="100%")
+    SubElement(
+        page,
+        "Image",
+        name=IMAGE_TAG,
+        value="$image",
+        zoom="true",
+        zoomControl="true",
+        rotateControl="false",
+        maxWidth="100%",
+    )
     side = SubElement(root, "View", style="flex:0 0 290px; position:sticky; top:0")
     # The real values get the first keys, and the seldom needed UNCLEAR what is left.
     choices = [(group.name, value) for group in profile.classes for value in group.values]

@@ -39,13 +39,19 @@ def results_of(drawings: Iterable[Drawing], fields: Mapping[str, str], size: Siz
         parts += [_text(name, text) for name, text in drawing.fields.items() if name in profile.fields]
         region = {"id": drawing.id, "original_width": size[0], "original_height": size[1], "image_rotation": 0}
         results += [part | region | {"value": {"points": points, "closed": True, **part["value"]}} for part in parts]
-    return results + [_text(name, text) | {"id": tag_of(name)} for name, text in fields.items() if name in profile.page_fields]
+    return results + [
+        _text(name, text) | {"id": tag_of(name)} for name, text in fields.items() if name in profile.page_fields
+    ]
 
 
 def prediction_of(drawings: Sequence[Drawing], size: Size, profile: Profile, model_version: str) -> Json:
     """The page's score is that of its most doubtful drawing."""
     scores = [drawing.confidence for drawing in drawings if drawing.confidence is not None]
-    return {"result": results_of(drawings, {}, size, profile), "score": min(scores, default=1.0), "model_version": model_version}
+    return {
+        "result": results_of(drawings, {}, size, profile),
+        "score": min(scores, default=1.0),
+        "model_version": model_version,
+    }
 
 
 def _outline(value: Json, size: Size) -> Outline | None:
@@ -83,7 +89,8 @@ def drawings_in(results: Iterable[Json], size: Size) -> tuple[tuple[Drawing, ...
     for index, result in enumerate(results):
         if "value" in result:  # relations have none
             regions[str(result.get("id") or f"unnamed-{index}")].append(result)
-    drawings, of_page = [], {}
+    drawings = []
+    of_page: dict[str, str] = {}
     for name, parts in regions.items():
         # Every part carries a copy of the shape, but only the polygon's own is sure to be current.
         parts.sort(key=lambda part: not part["type"].startswith(("polygon", "rectangle")))

@@ -66,7 +66,11 @@ class EmbeddedStudio:
             return None
         with closing(sqlite3.connect(self._database, timeout=60)) as database:
             try:
-                return str(database.execute("SELECT count(*), max(updated_at), total(id * ground_truth) FROM task_completion").fetchone())
+                return str(
+                    database.execute(
+                        "SELECT count(*), max(updated_at), total(id * ground_truth) FROM task_completion"
+                    ).fetchone()
+                )
             except sqlite3.OperationalError:  # its first start was interrupted
                 return None
 
@@ -94,7 +98,9 @@ class EmbeddedStudio:
             "FEATURE_FLAGS_OFFLINE": "true",
         }
         # What the user has set for another Label Studio must not reach this one.
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LABEL_STUDIO_", "HEARTEX_"))}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("LABEL_STUDIO_", "HEARTEX_"))
+        }
         return {
             **inherited,
             **{f"LABEL_STUDIO_{name}": value for name, value in ours.items()},
@@ -105,7 +111,9 @@ class EmbeddedStudio:
 
     def check_alive(self) -> None:
         if self._process and self._process.poll() is not None:
-            raise SherdlabError(f"Label Studio has stopped. Its log is {self.log_file}. Run the command again to resume.")
+            raise SherdlabError(
+                f"Label Studio has stopped. Its log is {self.log_file}. Run the command again to resume."
+            )
 
     def running_elsewhere(self) -> Studio | None:
         """The Label Studio that another command has started for this workspace."""
@@ -125,7 +133,9 @@ class EmbeddedStudio:
             lock = self._lock().acquire()
         except Timeout as error:
             url = self._workspace.setting("studio_url")
-            raise SherdlabError(f"This workspace is already open at {url}. Use that, or stop it with Ctrl-C first.") from error
+            raise SherdlabError(
+                f"This workspace is already open at {url}. Use that, or stop it with Ctrl-C first."
+            ) from error
         with lock, self.log_file.open("wb") as log:
             port = _free_port(port)
             studio = Studio(f"http://{HOST}:{port}", self.account.token)

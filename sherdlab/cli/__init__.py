@@ -22,5 +22,7 @@ def main() -> None:
         say_error(str(error))
         sys.exit(2)
     except OSError as error:
-        say_error(f"{error.filename or 'A file'}: {error.strerror or error}. Free the file or the disk, or choose another folder.")
+        where = f" {error.filename}" if error.filename else ""
+        remedy = "Close it if it is open, free some disk space, or choose another folder."
+        say_error(f"Cannot use the file{where}: {error.strerror or error}. {remedy}")
         sys.exit(2)

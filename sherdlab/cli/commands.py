@@ -32,7 +32,9 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False) -> None:
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
     pass
 
 
@@ -54,7 +56,9 @@ def _hold_open(opening: AbstractContextManager["sherdlab.Review"], workspace: Pa
 
 
 @app.command()
-def demo(workspace: o.WorkspaceFolder = Path("sherdlab-demo"), port: o.StudioPort = None, browser: o.Browser = True) -> None:
+def demo(
+    workspace: o.WorkspaceFolder = Path("sherdlab-demo"), port: o.StudioPort = None, browser: o.Browser = True
+) -> None:
     """Try the whole loop on a small book that sherdlab draws itself."""
     from training.generator.book import ensure_demo_book
 
@@ -136,7 +140,9 @@ def export(
 def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs a login.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="The backend's port.")] = 9090,
-    url: Annotated[str | None, typer.Option(envvar="LABEL_STUDIO_URL", help="Take images from this Label Studio.")] = None,
+    url: Annotated[
+        str | None, typer.Option(envvar="LABEL_STUDIO_URL", help="Take images from this Label Studio.")
+    ] = None,
     workspace: Annotated[Path | None, typer.Option(help="Take images from this workspace.")] = None,
     bucket: Annotated[list[str] | None, typer.Option(help="Take images from this S3 bucket. Repeatable.")] = None,
     confidence: o.Confidence = None,

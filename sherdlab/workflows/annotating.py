@@ -102,7 +102,7 @@ def annotate(
             if has_news(opened, embedded):
                 pull(opened, embedded, studio)
 
-        stack.callback(lambda: studio.is_up() and catch_up())
+        stack.callback(lambda: catch_up() if studio.is_up() else None)
         stack.enter_context(following(changed, catch_up))
         account, skipped = embedded.account, (*files.skipped, *pusher.skipped.values())
         login = (account.email, account.password, account.token)

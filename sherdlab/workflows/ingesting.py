@@ -82,7 +82,7 @@ def sheet_of(rendering: Rendering, identity: str, name: str, number: int) -> She
 def _stored(workspace: Workspace, sheet_id: str, split: bool) -> list[Page]:
     """The sheet's pages, if they need not be rendered again."""
     pages = workspace.pages_of(sheet_id)
-    if not pages or not all(workspace.image_path(image).exists() for image in (pages[0].sheet, *pages)):
+    if not pages or not workspace.has_images(pages):
         return []
     as_asked = (len(pages) == 2) == (split and is_spread(pages[0].sheet))
     return pages if as_asked or workspace.is_under_review(sheet_id) else []

@@ -42,5 +42,7 @@ def serve(
     opened = Workspace(workspace) if workspace else None
     choices = Choices.of(opened).changed(profile, confidence, margin_mm)
     images = ImageSources(opened, Studio(studio_url, token) if studio_url and token else None, buckets)
-    with serving(create_app(Predictor(Finder(choices.profile, choices.tuning), images), login=login), host, port) as url:
+    with serving(
+        create_app(Predictor(Finder(choices.profile, choices.tuning), images), login=login), host, port
+    ) as url:
         yield url

@@ -10,7 +10,9 @@ from sherdlab_core.records import Skipped, Verdict
 from sherdlab_core.workspace import Workspace
 
 
-def write(workspace: Workspace, verdicts: Sequence[Verdict], out: Path, layout: Layout, skipped: Sequence[Skipped]) -> Report:
+def write(
+    workspace: Workspace, verdicts: Sequence[Verdict], out: Path, layout: Layout, skipped: Sequence[Skipped]
+) -> Report:
     with progress_bar("Exporting", len(verdicts)) as advance:
         kept = write_export(workspace, verdicts, out, layout, advance)
     drawings = sum(len(verdict.statement.drawings) for verdict in verdicts)

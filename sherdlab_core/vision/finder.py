@@ -66,7 +66,9 @@ class Finder:
         alone = np.zeros_like(page.ink)
         alone[window(claim.box)] = page.ink[window(claim.box)] * claim.own
         for proposed in page.strokes.claims(self._detector.propose(alone, 0.05)[:1]):
-            if np.count_nonzero(proposed.own) > 0.85 * np.count_nonzero(claim.own) and _mostly_fills(proposed.box, claim.box):
+            if np.count_nonzero(proposed.own) > 0.85 * np.count_nonzero(claim.own) and _mostly_fills(
+                proposed.box, claim.box
+            ):
                 claim = proposed
         drawing = self._drawing(page, claim)
         return Drawing(drawing.outline, drawing.classes)

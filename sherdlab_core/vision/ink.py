@@ -14,7 +14,7 @@ def ink_of(image: Pixels) -> Pixels:
     """How much darker than the paper round it each pixel is: 0 for paper, 255 for black."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
     step = max(1, max(grey.shape) // (4 * _PAPER_MAP_PX))
-    sample = np.ascontiguousarray(grey[::step, ::step])
+    sample: Pixels = np.ascontiguousarray(grey[::step, ::step])
     brightest = max(float(np.percentile(sample, 90)), 32)
     small = shrink(sample, min(1, _PAPER_MAP_PX / max(sample.shape)))
     # Padding lets a gutter shadow at the edge survive the closing that removes the drawings.

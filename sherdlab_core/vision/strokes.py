@@ -31,7 +31,8 @@ class Strokes:
         # Grainy paper raises the bar. The lighter half of a plate is all paper.
         grain = np.percentile(ink[::5, ::5], (10, 40))
         self.inked = ink > min(110, max(_FAINTEST_INK, grain[1] + 3 * (grain[1] - grain[0])))
-        _, self.labels, stats, _ = cv2.connectedComponentsWithStats(self.inked.view(np.uint8))
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(self.inked.view(np.uint8))
+        self.labels: Pixels = labels
         self.area_px = stats[:, cv2.CC_STAT_AREA]
         self.boxes = np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], axis=1)
 

@@ -27,7 +27,9 @@ _PREFACE = (
 )
 
 
-def _add_plate(book: pymupdf.Document, chance: Chance, title: str, hand: Hand, conventions: tuple[str, ...], rows: int) -> None:
+def _add_plate(
+    book: pymupdf.Document, chance: Chance, title: str, hand: Hand, conventions: tuple[str, ...], rows: int
+) -> None:
     sheet = blank(*_A4_PX)
     columns = 2 if rows > 3 else 3
     width, height = (_A4_PX[0] - 2 * _MARGIN_PX) / columns, (_A4_PX[1] - 3 * _MARGIN_PX) / rows

@@ -10,8 +10,8 @@ from sherdlab_core.vision.ink import trimmed
 from training.generator import finds
 from training.generator.chance import Chance
 from training.generator.lettering import FACES, item_number, paragraph, written
-from training.generator.pen import Pen, arc, blank, blob, fill, paint, rectangle, resample, smooth, stamp
-from training.generator.surfaces import SURFACES, decorated, draw_section, surface
+from training.generator.pen import Pen, arc, blank, blob, fill, rectangle, resample, smooth, stamp
+from training.generator.surfaces import draw_section
 
 
 def scale_bar(chance: Chance, pen: Pen, size_px: float, text_px: float) -> Pixels:
@@ -151,7 +151,9 @@ def _skeleton(chance: Chance, pen: Pen, sheet: Pixels) -> None:
     height, width = sheet.shape
     crouch = chance.uniform(0, 0.2)
     pen.line(sheet, blob(chance, width * 0.2, height / 2, width * 0.05, width * 0.04, 0.1), closed=True)
-    pen.lines(sheet, [arc(width * x, height / 2, width * 0.02, height * 0.1, 90, 270) for x in np.arange(0.3, 0.44, 0.025)])
+    pen.lines(
+        sheet, [arc(width * x, height / 2, width * 0.02, height * 0.1, 90, 270) for x in np.arange(0.3, 0.44, 0.025)]
+    )
     bones = np.zeros_like(sheet)
     for side in (-1, 1):
         for limb in ([(0.27, 0.13), (0.4, 0.16), (0.5, 0.09)], [(0.5, 0.06), (0.67, 0.05), (0.84, 0.04)]):
@@ -196,4 +198,6 @@ def draw_clutter(chance: Chance, pen: Pen, size_px: float) -> Pixels:
     kind(chance, pen, sheet)
     turns = chance.randint(0, 3) if kind in (finds.implement, finds.tablet, _solid, _grave, _building) else 0
     ink = np.ascontiguousarray(np.rot90(trimmed(sheet), turns))
-    return finds.with_cross_section(chance, pen, ink) if kind.__module__ == finds.__name__ and chance.maybe(0.25) else ink
+    return (
+        finds.with_cross_section(chance, pen, ink) if kind.__module__ == finds.__name__ and chance.maybe(0.25) else ink
+    )

@@ -14,7 +14,10 @@ def scribbles(chance: Chance, pen: Pen, sheet: Pixels, count: int, size_px: floa
     """Signs and figures, for anything that is carved or stamped."""
     for _ in range(count):
         middle = np.array([chance.random() * sheet.shape[1], chance.random() * len(sheet)])
-        knots = [middle + size_px * np.array([chance.gauss(0, 0.3), chance.gauss(0, 0.45)]) for _ in range(chance.randint(2, 7))]
+        knots = [
+            middle + size_px * np.array([chance.gauss(0, 0.3), chance.gauss(0, 0.45)])
+            for _ in range(chance.randint(2, 7))
+        ]
         pen.line(sheet, smooth(knots, chance.choice([0, 2])), chance.maybe(0.4))
 
 
@@ -91,11 +94,15 @@ def tube(chance: Chance, pen: Pen, sheet: Pixels) -> None:
     """A tobacco pipe, horn, ferrule or tusk: wide at one end, and running off sideways."""
     height, width = sheet.shape
     u = chance.uniform
-    knots = np.array([(u(0.12, 0.25), 0.15), (u(0.25, 0.4), u(0.5, 0.75)), (u(0.4, 0.6), u(0.7, 0.82)), (u(0.65, 0.95), 0.8)])
+    knots = np.array(
+        [(u(0.12, 0.25), 0.15), (u(0.25, 0.4), u(0.5, 0.75)), (u(0.4, 0.6), u(0.7, 0.82)), (u(0.65, 0.95), 0.8)]
+    )
     spine = smooth(knots * [width, height], 4)
     along = np.gradient(spine, axis=0)
     across = along[:, ::-1] * [1, -1] / np.hypot(*along.T)[:, None]
-    girth = height * np.interp(np.linspace(0, 1, len(spine)), (0, 0.3, 0.65, 1), (u(0.1, 0.17), u(0.12, 0.2), 0.07, 0.05))
+    girth = height * np.interp(
+        np.linspace(0, 1, len(spine)), (0, 0.3, 0.65, 1), (u(0.1, 0.17), u(0.12, 0.2), 0.07, 0.05)
+    )
     sides = across * girth[:, None]
     _shaded(chance, pen, sheet, fill(np.zeros_like(sheet), np.concatenate([spine + sides, (spine - sides)[::-1]])))
     pen.line(sheet, [spine[3] + sides[3], spine[3] - sides[3]])

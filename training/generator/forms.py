@@ -89,7 +89,13 @@ def _stand(chance: Chance) -> Knots:
     if chance.maybe(0.4):  # moulded rings at top and foot
         ring = min(0.25, depth / 6)
         top = [*[(knots[0][0], 0.0)] * 2, *[(knots[0][0], ring)] * 3, *[(knots[0][0] * 0.88, ring)] * 2]
-        knots = [*top, (waist, depth * 0.4), (waist, depth * 0.6), *[(0.88, depth - ring)] * 2, *[(1.0, depth - ring)] * 3]
+        knots = [
+            *top,
+            (waist, depth * 0.4),
+            (waist, depth * 0.6),
+            *[(0.88, depth - ring)] * 2,
+            *[(1.0, depth - ring)] * 3,
+        ]
     return [*knots, *[(1.0, depth)] * 3, (0, depth)]
 
 
@@ -106,7 +112,10 @@ def _amphora(chance: Chance) -> Knots:
     neck, shoulder, toe = u(0.25, 0.6), u(0.4, 1.8), u(0.08, 0.25)
     depth = shoulder + u(3, 6.5)
     knots = [(neck * 1.15, 0.0), (neck, 0.2), *_corner(chance, (neck, shoulder), 0.5)]
-    knots += [*_corner(chance, (u(0.8, 1.1), shoulder + u(0.3, 0.9)), 0.4), (u(0.6, 1.1), shoulder + (depth - shoulder) * 0.6)]
+    knots += [
+        *_corner(chance, (u(0.8, 1.1), shoulder + u(0.3, 0.9)), 0.4),
+        (u(0.6, 1.1), shoulder + (depth - shoulder) * 0.6),
+    ]
     return [*knots, (toe, depth * 0.9), *[(toe, depth)] * 2, (0, depth)]
 
 
@@ -119,7 +128,9 @@ def _lid(chance: Chance) -> Knots:
 
 def random_profile(chance: Chance) -> Points:
     """A profile whose greatest radius is 1."""
-    form = chance.pick({_jar: 7, _bowl: 7, _bottle: 2, _beaker: 2.5, _stand: 1.3, _goblet: 0.9, _amphora: 0.9, _lid: 0.25})
+    form = chance.pick(
+        {_jar: 7, _bowl: 7, _bottle: 2, _beaker: 2.5, _stand: 1.3, _goblet: 0.9, _amphora: 0.9, _lid: 0.25}
+    )
     knots = form(chance)
     if chance.maybe(0.3):  # a rolled or collared lip
         radius, drop = knots[0][0], min(knots[1][1] * 0.6, chance.uniform(0.06, 0.2))

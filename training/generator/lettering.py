@@ -9,17 +9,16 @@ import pymupdf
 from PIL import Image, ImageDraw, ImageFont
 
 from sherdlab_core.arrays import Pixels
-from sherdlab_core.vision.ink import shrink
-from sherdlab_core.vision.ink import trimmed
+from sherdlab_core.vision.ink import shrink, trimmed
 from training.generator.chance import Chance
 from training.generator.pen import blank, stamp
 
 FACES = ("tiro", "tiro", "tibo", "tiit", "helv", "helv", "hebo", "cour", "hand")
-_WORDS = (
+_PROSE = (
     "the of and in with from rim sherd grave pit layer fabric Plate Fig. Taf. Tav. Abb. Pl. scale 1:3 "
     "Keramik aus der Siedlung ceramica della tomba fosse niveau POTTERY TYPES PERIOD II IV XIX site "
     "excavation trench decorated 1987 (no. 12), cm. Inv. phase A B settlement were found"
-).split()
+)
 _MASTER_PX = 40
 
 
@@ -53,7 +52,7 @@ def item_number(chance: Chance, face: str, size_px: float) -> Pixels:
 def paragraph(chance: Chance, face: str, size_px: float, width_px: float, lines: int) -> Pixels:
     leading = size_px * chance.uniform(1.1, 1.5)
     sheet = blank(width_px, leading * lines + size_px * 0.4)
-    words = [written(word, face, size_px) for word in chance.sample(_WORDS, 14)]
+    words = [written(word, face, size_px) for word in chance.sample(_PROSE.split(), 14)]
     for line in range(lines):
         x = 0.0
         while x + (word := chance.choice(words)).shape[1] < width_px or not x:

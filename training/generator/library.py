@@ -16,8 +16,7 @@ from PIL import Image
 
 from sherdlab_core.arrays import Box, Pixels
 from sherdlab_core.geometry import window
-from sherdlab_core.vision.ink import ink_of, resize, shrink
-from sherdlab_core.vision.ink import trimmed
+from sherdlab_core.vision.ink import ink_of, resize, shrink, trimmed
 from training.generator.chance import Chance
 from training.generator.cutout import Cutout, pottery
 from training.generator.surfaces import draw_section
@@ -99,7 +98,11 @@ def _taken(ink: Pixels, take: str) -> list[Pixels]:
     if take == "largest outline":
         return [next(_objects(ink, 0, 1 + size // 150)).ink]
     if take == "outlines":
-        return [found.ink for found in _objects(ink, 0) if found.silhouette.mean() > 0.45 and min(found.ink.shape) > size / 20]
+        return [
+            found.ink
+            for found in _objects(ink, 0)
+            if found.silhouette.mean() > 0.45 and min(found.ink.shape) > size / 20
+        ]
     parts = [found.ink for found in _objects(ink, size / 30, 1 + size // 200) if found.ink.size > 400]
     return [ink, *parts] if size < 1000 else parts
 

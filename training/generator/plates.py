@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
-from sherdlab_core.vision.ink import shrink
-from sherdlab_core.vision.ink import trimmed
+from sherdlab_core.vision.ink import shrink, trimmed
 from training.generator.chance import Chance
 from training.generator.clutter import draw_clutter, scale_bar
 from training.generator.cutout import Cutout
@@ -140,8 +139,12 @@ def _rules(chance: Chance, plate: Plate, pen: Pen) -> None:
 def _window_on(chance: Chance, page: RealPage, plate: Plate) -> None:
     height, width = plate.ink.shape
     zoom, gain = chance.uniform(1200, 2100) / max(page.rest.shape), chance.uniform(0.8, 1.6)
-    left, top = (chance.uniform(0, side * zoom - room) for side, room in zip(page.rest.shape[::-1], (width, height), strict=True))
-    seen = page.rest[max(0, round(top / zoom)) :, max(0, round(left / zoom)) :][: round(height / zoom), : round(width / zoom)]
+    left, top = (
+        chance.uniform(0, side * zoom - room) for side, room in zip(page.rest.shape[::-1], (width, height), strict=True)
+    )
+    seen = page.rest[max(0, round(top / zoom)) :, max(0, round(left / zoom)) :][
+        : round(height / zoom), : round(width / zoom)
+    ]
     stamp(plate.ink, shrink(seen, zoom), max(0, -left), max(0, -top))
     for cutout, x, y in page.drawings:
         ink = cv2.convertScaleAbs(shrink(cutout.ink, zoom), alpha=gain)
@@ -153,7 +156,10 @@ def _window_on(chance: Chance, page: RealPage, plate: Plate) -> None:
 def _skew(chance: Chance, plate: Plate) -> None:
     size = plate.ink.shape[::-1]
     turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), chance.gauss(0, 1), 0.97)
-    ink, owners = cv2.warpAffine(plate.ink, turn, size), cv2.warpAffine(plate.owners, turn, size, flags=cv2.INTER_NEAREST)
+    ink, owners = (
+        cv2.warpAffine(plate.ink, turn, size),
+        cv2.warpAffine(plate.owners, turn, size, flags=cv2.INTER_NEAREST),
+    )
     boxes = [cv2.boundingRect((owners == number).view(np.uint8)) for number in range(1, len(plate.boxes) + 1)]
     if all(width for _, _, width, _ in boxes):
         plate.ink, plate.owners = ink, owners
@@ -183,7 +189,9 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
     while misfits < 4 and len(boxes) < 90:
         if chance.maybe(prose):
             lines = chance.choice([1, 1, 2, 8, 20])
-            misfits += not layout.place(Cutout(paragraph(chance, face, text_px, width * chance.uniform(0.3, 0.85), lines)))
+            misfits += not layout.place(
+                Cutout(paragraph(chance, face, text_px, width * chance.uniform(0.3, 0.85), lines))
+            )
             continue
         source = "clutter" if chance.maybe(clutter_share) else chance.pick(sources) if chance.maybe(strays) else usual
         size_px = min(max(44, usual_px * chance.lognormvariate(0, variety) * 0.75**misfits), width * 0.9)
@@ -200,7 +208,9 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
     if chance.maybe(0.9):
         _number(chance, plate, boxes, face, text_px)
     extras = [scale_bar(chance, hand.pen, chance.spread(60, 300), text_px * 0.8) for _ in range(chance.randint(0, 2))]
-    extras += [trimmed(paragraph(chance, face, text_px, chance.spread(80, 600), 1)) for _ in range(chance.randint(0, 3))]
+    extras += [
+        trimmed(paragraph(chance, face, text_px, chance.spread(80, 600), 1)) for _ in range(chance.randint(0, 3))
+    ]
     extras += [draw_clutter(chance, hand.pen, chance.spread(24, 90)) for _ in range(chance.choice([0, 0, 1, 3]))]
     for extra in extras:
         for _ in range(12):

@@ -23,7 +23,13 @@ def scanned(chance: Chance, ink: Pixels) -> Pixels:
     if chance.maybe(0.15):  # the other side shows through
         ink = cv2.addWeighted(ink, 1, cv2.blur(cv2.flip(ink, 1), (5, 5)), chance.uniform(0.03, 0.12), 0)
     paper = chance.choice([255, 255, chance.uniform(185, 255)])
-    grey = cv2.addWeighted(ink, -paper / 255 * chance.uniform(0.6, 1), chance.noise(ink.shape, chance.choice([1, 2, 4])), -chance.uniform(0, 0.07), paper)
+    grey = cv2.addWeighted(
+        ink,
+        -paper / 255 * chance.uniform(0.6, 1),
+        chance.noise(ink.shape, chance.choice([1, 2, 4])),
+        -chance.uniform(0, 0.07),
+        paper,
+    )
     if chance.maybe(0.2):
         shadow = 1 - chance.uniform(0.1, 0.5) * np.exp(-np.arange(width) / (width * chance.uniform(0.02, 0.12)))
         grey = (grey * shadow[:: chance.choice([1, -1])].astype(np.float32)).astype(np.uint8)

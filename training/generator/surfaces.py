@@ -28,19 +28,21 @@ def surface(chance: Chance, pen: Pen, mask: Pixels, kind: str) -> Pixels:
         return pen.stipple(chance, cv2.convertScaleAbs(tone, alpha=chance.uniform(0.3, 0.9)))
     if kind == "engraved":
         lines = pen.finer(0.8).hatch(mask.shape, pen.width_px * chance.uniform(2, 4), chance.choice([0, 0, 90, 50]))
-        return lines & cv2.compare(tone, chance.noise(mask.shape, 4) // 2 + 25, cv2.CMP_GT)
+        return cv2.bitwise_and(lines, cv2.compare(tone, chance.noise(mask.shape, 4) // 2 + 25, cv2.CMP_GT))
     grain = cv2.addWeighted(chance.noise(mask.shape, 2), 0.4, chance.noise(mask.shape, chance.spread(5, 40)), 0.6, 0)
     ground = {"washed": 0, "photograph": chance.uniform(30, 130), "painted": chance.uniform(170, 255)}[kind]
     return cv2.addWeighted(tone, 0.5, grain, chance.uniform(0.1, 0.2 if kind == "washed" else 0.5), ground)
 
 
 def _band(chance: Chance, pen: Pen, width: int, height: int) -> Pixels:
-    band = np.zeros((height, width), np.uint8)
+    band: Pixels = np.zeros((height, width), np.uint8)
     gap = pen.width_px * chance.uniform(2.2, 5) + 1
     step = max(height * chance.uniform(0.4, 1.2), 3 * gap)
     xs = np.arange(-step, width + 2 * step, step)
     zigzag = np.stack([xs, np.arange(len(xs)) % 2 * (height - 1)], 1)
-    match chance.choice(["rills", "rills", "slant", "net", "zigzag", "teeth", "dots", "arcs", "solid", "cordon", "panels", "figures"]):
+    match chance.choice(
+        ["rills", "rills", "slant", "net", "zigzag", "teeth", "dots", "arcs", "solid", "cordon", "panels", "figures"]
+    ):
         case "rills":
             band = pen.hatch(band.shape, gap, 0)
         case "slant":
@@ -63,7 +65,7 @@ def _band(chance: Chance, pen: Pen, width: int, height: int) -> Pixels:
             pen.lines(band, [arc(x, height / 2, step * 0.3, height * 0.35, 60, 330) for x in xs[:40]])
         case "panels":
             slants = [pen.hatch(band.shape, gap, chance.uniform(a, a + 70)) for a in (10, 100)]
-            band = np.where(fill(band, [(-step, height), *zigzag, (xs[-1], height)]) > 0, *slants)
+            band = np.where(fill(band, [(-step, height), *zigzag, (xs[-1], height)]) > 0, slants[0], slants[1])
         case "solid":
             band[:] = chance.choice([110, 255])
         case _:

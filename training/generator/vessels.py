@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 
 from sherdlab_core.arrays import Pixels, Points
-from sherdlab_core.vision.ink import shrink
-from sherdlab_core.vision.ink import trimmed
+from sherdlab_core.vision.ink import shrink, trimmed
 from training.generator.chance import Chance
 from training.generator.cutout import Cutout, pottery
 from training.generator.forms import random_profile
@@ -154,12 +153,15 @@ def _elevation(chance: Chance, hand: Hand, size_px: float) -> Cutout:
         mouth = fill(vessel.empty(), arc(vessel.axis, y, (x1 - x0) / 2, (x1 - x0) * chance.uniform(0.04, 0.16)))
         draw_section(chance, hand.pen, vessel.sheet, mouth, chance.choice(["hollow", "hatched", "stippled"]))
     elif chance.maybe(0.08):
-        hand.pen.dashes(vessel.sheet, np.concatenate([vessel.left, vessel.right[::-1]]) * [0.85, 0.93] + [vessel.axis * 0.15, y * 0.07])
+        hand.pen.dashes(
+            vessel.sheet,
+            np.concatenate([vessel.left, vessel.right[::-1]]) * [0.85, 0.93] + [vessel.axis * 0.15, y * 0.07],
+        )
     if whole and chance.maybe(0.25):
         vessel.handles(section_too=False)
     if whole and chance.maybe(0.04):
         for foot in (vessel.left[-14], vessel.right[-14]):
-            hand.pen.line(vessel.sheet, arc(*foot, vessel.radius_px * 0.1, vessel.radius_px * 0.28, 0, 180))
+            hand.pen.line(vessel.sheet, arc(foot[0], foot[1], vessel.radius_px * 0.1, vessel.radius_px * 0.28, 0, 180))
     return pottery(vessel.sheet, "ENT" if whole else "FRAG", "TOP", "NO_SECTION")
 
 
@@ -290,7 +292,9 @@ def _lone_section(chance: Chance, hand: Hand, size_px: float) -> Cutout:
     row = -2 if part == "base" else 1
     start = np.flatnonzero(section[row]).max(initial=0) + chance.choice([0, size_px * 0.04])
     if chance.maybe(0.88):
-        levels = [height + 1] if part == "base" else [2, *(2 + height * 0.15 * i for i in range(chance.choice([0, 0, 3])))]
+        levels = (
+            [height + 1] if part == "base" else [2, *(2 + height * 0.15 * i for i in range(chance.choice([0, 0, 3])))]
+        )
         hand.pen.lines(sheet, np.array([[(start, y), (sheet.shape[1], y)] for y in levels]))
     return pottery(sheet, "FRAG", "TOP", "LEFT")
 
@@ -313,7 +317,9 @@ def _section_and_face(chance: Chance, hand: Hand, size_px: float, faces: Sequenc
         sheet = np.pad(sheet, ((round(height / 6),) * 2, (0, 0)))
         for row, y0, y1 in ((1, 0, height / 8), (-2, len(sheet) - height / 8, len(sheet))):
             edges = np.flatnonzero(section[row])
-            hand.pen.lines(sheet, np.array([[(x, y0), (x, y1)] for x in (edges.min(initial=width), edges.max(initial=0))]))
+            hand.pen.lines(
+                sheet, np.array([[(x, y0), (x, y1)] for x in (edges.min(initial=width), edges.max(initial=0))])
+            )
         return pottery(sheet, "FRAG", None, "LEFT")
     if chance.maybe(0.55):
         y = chance.choice([2, 2, 2, height / 2])

@@ -1,0 +1,160 @@
+"""`annotate` and `export` on a real Label Studio. The tests share one workspace, and each leaves it usable."""
+
+import io
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+import pytest
+import requests
+from PIL import Image
+
+import sherdlab
+from ml_backend.client import Studio
+from ml_backend.images import ImageSources
+from sherdlab_core.workspace import Workspace
+from tests.support import annotating, eventually, rows_of, sherdlab_command
+
+
+@pytest.fixture(scope="module")
+def started_once(tmp_path_factory):
+    """The first start is the slow one, so every test begins from a copy of its result."""
+    folder = tmp_path_factory.mktemp("first") / "demo"
+    with annotating(folder, command="demo") as studio:
+        children = psutil.Process(studio.process.pid).children()
+    assert studio.process.returncode == 0
+    assert children
+    assert not any(child.is_running() for child in children)
+    return folder
+
+
+@pytest.fixture
+def folder(started_once, tmp_path):
+    """Also shows that a workspace can be moved."""
+    return shutil.copytree(started_once, tmp_path / "moved é")
+
+
+def tasks_of(studio):
+    return list(studio.api.tasks(studio.project, "id,data,annotations,predictions"))
+
+
+def submit(studio, task, keep=None):
+    result = task["predictions"][-1]["result"][:keep]
+    return studio.api.post(f"/api/tasks/{task['id']}/annotations/", {"result": result})
+
+
+@contextmanager
+def logged_in(studio):
+    with requests.Session() as session:
+        session.trust_env = False
+        session.get(f"{studio.url}/user/login/")
+        form = {"email": studio.email, "password": studio.password, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
+        session.post(f"{studio.url}/user/login/", form)
+        yield session
+
+
+def test_every_page_arrives_once_and_only_its_owner_gets_in(folder, plate):
+    with annotating(folder, folder / "demo-book.pdf") as studio:
+        tasks = tasks_of(studio)
+        assert [task["data"]["page"] for task in tasks] == [1, 2, 3, 4]
+        assert [[len(p["result"]) // 3 for p in task["predictions"]] for task in tasks] == [[9], [10], [9], [0]]
+        assert studio.api.get(f"/api/projects/{studio.project}")["model_version"].startswith("pottery-")
+        assert [backend["state"] for backend in studio.api.get("/api/ml/", project=studio.project)] == ["CO"]
+        assert len(studio.api.get("/api/webhooks/", project=studio.project)) == 1
+        assert studio.api.request("GET", tasks[0]["data"]["image"]).content.startswith(b"\x89PNG")
+
+        ours = psutil.Process(studio.process.pid)
+        sockets = [socket for process in (ours, *ours.children()) for socket in process.net_connections()]
+        assert [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"] == ["127.0.0.1"] * 2
+        assert not any(studio.password in " ".join(child.cmdline()) for child in ours.children())
+        with requests.Session() as stranger:
+            stranger.trust_env = False
+            stranger.get(f"{studio.url}/user/signup/")
+            form = {
+                "email": "x@example.org",
+                "password": "long enough 1",
+                "csrfmiddlewaretoken": stranger.cookies["csrftoken"],
+            }
+            assert stranger.post(f"{studio.url}/user/signup/", form).status_code == 403
+            assert stranger.get(studio.url + tasks[0]["data"]["image"]).status_code == 401
+            assert stranger.get(f"{studio.url}/heidi-tips/").content == b""
+
+        second = sherdlab_command("annotate", "--workspace", folder, "--no-browser")
+        assert second.returncode == 2
+        assert f"already open at {studio.url}" in second.stderr
+
+        # A personal token, which is all that a new Label Studio hands out, fetches images too.
+        with logged_in(studio) as session:
+            personal = session.post(f"{studio.url}/api/token/").json()["token"]
+        fetched = ImageSources(studio=Studio(studio.url, personal)).fetch(studio.url + tasks[0]["data"]["image"])
+        assert fetched.startswith(b"\x89PNG")
+
+        # What a person uploads is predicted, and exported like any page.
+        upload = io.BytesIO()
+        Image.fromarray(plate).save(upload, "PNG")
+        studio.api.request(
+            "POST", f"/api/projects/{studio.project}/import", files={"file": ("my.png", upload.getvalue())}
+        )
+        submit(studio, eventually(lambda: tasks_of(studio)[-1]["predictions"] and tasks_of(studio)[-1]))
+        sherdlab.export(folder, folder / "out")
+        assert [row["source"] for row in rows_of(folder / "out")] == ["my.png"] * 9
+
+
+def test_a_kill_loses_nothing_and_leaves_nothing_running(folder, tmp_path):
+    with annotating(folder) as studio:
+        ours = psutil.Process(studio.process.pid)
+        (server,) = ours.children()
+        ours.suspend()  # so that it cannot have pulled what follows
+        tasks = tasks_of(studio)
+        submit(studio, tasks[0], keep=6)
+        submit(studio, tasks[3])
+        ours.kill()
+        eventually(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
+
+    report = sherdlab.export(folder, tmp_path / "out")
+
+    assert (report.pages, report.drawings, report.waiting) == (2, 2, 2)
+    labels = sorted(len(file.read_text().splitlines()) for file in (tmp_path / "out/yolo/labels/train").iterdir())
+    assert 2 in labels
+    assert any(file.stat().st_size == 0 for file in (tmp_path / "out/yolo/labels").rglob("*-p4.txt"))
+
+
+def test_a_deleted_project_comes_back_with_its_work_and_new_settings_keep_ids(folder, tmp_path):
+    with annotating(folder) as studio:
+        submit(studio, tasks_of(studio)[0], keep=9)
+        workspace = Workspace(folder)
+        eventually(lambda: workspace.verdict(workspace.pages()[0]).accepted)  # by the webhook alone
+        exported = studio.api.get(f"/api/projects/{studio.project}/export", exportType="JSON")
+        studio.api.request("DELETE", f"/api/projects/{studio.project}")
+    sherdlab.export(folder, tmp_path / "first")
+
+    with sherdlab.annotate([], folder, margin_mm=2, port=0) as review:
+        api = Studio(review.url, review.token)
+        tasks = list(api.tasks(review.project_id, "id,annotations,predictions"))
+        assert [len(task["annotations"]) for task in tasks] == [1, 0, 0, 0]
+        assert [task["predictions"][0]["model_version"][-3:] for task in tasks] == ["-m2"] * 4
+    sherdlab.export(folder, tmp_path / "second")
+
+    ids = [row["id"] for row in rows_of(tmp_path / "first")]
+    assert len(ids) == 3
+    assert [row["id"] for row in rows_of(tmp_path / "second")] == ids
+
+    # Label Studio's own export gives the same rows in a workspace that has never met it.
+    (tmp_path / "export.json").write_text(json.dumps(exported))
+    sherdlab.run(folder / "demo-book.pdf", tmp_path / "fresh")
+    sherdlab.export(tmp_path / "fresh", tmp_path / "third", from_file=tmp_path / "export.json")
+    assert rows_of(tmp_path / "third") == rows_of(tmp_path / "first")
+
+
+def test_more_pages_than_one_batch_arrive_while_people_submit(folder, tmp_path):
+    frames = [Image.new("L", (40, 60), 255) for _ in range(230)]
+    frames[0].save(tmp_path / "blank.tif", save_all=True, append_images=frames[1:])
+
+    with annotating(folder, tmp_path / "blank.tif") as studio, ThreadPoolExecutor(6) as people:
+        tasks = tasks_of(studio)
+        assert [len(task["predictions"]) for task in tasks] == [1] * 234
+        list(people.map(lambda task: submit(studio, task), tasks[-40:]))
+
+    assert sherdlab.export(folder, tmp_path / "out").pages == 40

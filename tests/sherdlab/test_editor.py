@@ -1,0 +1,158 @@
+"""A person's whole review, in a real browser on a real Label Studio."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import sherdlab
+from tests.support import annotating, outlines_of, rows_of, sherdlab_command
+
+
+@pytest.fixture
+def browser_page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=[*quiet, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        )
+        page = browser.new_page(viewport={"width": 1500, "height": 1000})
+        page.set_default_timeout(120_000)
+        yield page
+        browser.close()
+
+
+class Editor:
+    """Acts with mouse and keyboard only. The editor's state is read just to know when to go on."""
+
+    def __init__(self, page, size):
+        self.page, self.size = page, np.array(size)
+
+    def until(self, condition):
+        self.page.wait_for_function(
+            f"(() => {{ const a = window.Htx?.annotationStore.selected; return a && ({condition}); }})()"
+        )
+
+    def opened(self, task):
+        self.until(f"Htx.task.id === {task} && a.regions.length && a.names.get('page').imageIsLoaded")
+        self.page.wait_for_selector(".konvajs-content")
+        self.page.wait_for_timeout(1500)  # the canvas is laid out after the image has loaded
+
+    def at(self, point):
+        canvas = self.page.locator(".konvajs-content").bounding_box()
+        return (np.array([canvas["x"], canvas["y"]]) + point * (canvas["height"] / self.size[1])).tolist()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*self.at(start), steps=3)
+        self.page.mouse.down()
+        self.page.mouse.move(*self.at(end), steps=10)
+        self.page.mouse.up()
+
+    def select(self, drawing_id, outline):
+        self.page.mouse.click(*self.at(outline.mean(axis=0)))
+        self.until(f"a.selectedRegions[0]?.cleanId === '{drawing_id}'")
+
+    def deselect(self):
+        self.page.get_by_text("Section side").click()
+        self.page.keyboard.press("Escape")
+        self.until("a.selectedRegions.length === 0")
+
+
+def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, demo_book):
+    workspace, predicted, out = tmp_path / "workspace", tmp_path / "predicted", tmp_path / "out"
+    (tmp_path / "profile.toml").write_text('fields = ["Höhe (cm)"]', encoding="utf-8")
+    sherdlab.run(demo_book, predicted, pages="1", profile=tmp_path / "profile.toml")
+    before, outlines = {row["id"]: row for row in rows_of(predicted)}, outlines_of(predicted)
+    moved, reclassed, typed_on, deleted, redrawn = list(before)[:5]
+    page, keyboard, elsewhere = browser_page, browser_page.keyboard, []
+    editor = Editor(page, Image.open(next((predicted / "pages").iterdir())).size)
+
+    with annotating(workspace, demo_book, "--profile", tmp_path / "profile.toml") as studio:
+        page.on(
+            "request", lambda sent: sent.url.startswith((studio.url, "data:", "blob:")) or elsewhere.append(sent.url)
+        )
+        page.goto(f"{studio.url}/projects/{studio.project}/data")
+        page.fill("#email", studio.email)
+        page.fill("#password", studio.password)
+        page.click("button[type=submit]")
+        page.get_by_text("Label All Tasks").click()
+        editor.opened(task=1)
+        assert page.get_by_text("ENT, TOP, RIGHT").count() == 1  # each polygon is listed with its three classes
+
+        editor.select(moved, outlines[moved])
+        corner = outlines[moved][:, 1].argmax()
+        target = outlines[moved][corner] + [-90, 120]
+        editor.drag(outlines[moved][corner], target)
+        editor.deselect()
+
+        editor.select(reclassed, outlines[reclassed])
+        keyboard.press("2")
+        keyboard.press("4")
+        editor.deselect()
+
+        editor.select(typed_on, outlines[typed_on])
+        page.get_by_placeholder("Inventory").fill("007/Δ-12")
+        keyboard.press("Enter")
+        page.get_by_placeholder("Höhe (cm)").fill("12,5")  # without Enter
+        editor.deselect()
+        page.get_by_placeholder("Plate").fill("XIV")
+        keyboard.press("Enter")
+        page.get_by_text("Section side").click()
+
+        for drawing_id, left in ((deleted, 8), (redrawn, 7)):
+            editor.select(drawing_id, outlines[drawing_id])
+            keyboard.press("Backspace")
+            editor.until(f"a.regions.length === {left}")
+
+        keyboard.press("1")
+        by_hand = np.array([[600, 3000], [1200, 3000], [900, 3250]])
+        for point in (*by_hand, by_hand[0]):
+            page.mouse.click(*editor.at(point))
+            page.wait_for_timeout(500)  # two quick clicks are a double click
+        editor.until("a.regions.length === 8 && a.regions.every(region => region.closed)")
+        keyboard.press("Escape")
+
+        keyboard.press("m")
+        editor.drag(outlines[redrawn].min(axis=0) - 70, outlines[redrawn].max(axis=0) + 110)  # its number too
+        editor.until("a.regions.length === 9 && a.regions.every(region => region.type === 'polygonregion')")
+
+        page.get_by_role("button", name="Submit", exact=False).first.click()
+        editor.opened(task=2)
+        page.get_by_role("button", name="skip").click()
+        editor.opened(task=3)
+        page.mouse.click(*editor.at(np.array([1240, 500])))
+        editor.until("a.selectedRegions.length === 1")
+        with page.expect_response(lambda response: "/drafts" in response.url and response.ok):
+            keyboard.press("Backspace")  # left as a draft
+
+        result = sherdlab_command("export", "--workspace", workspace, "--out", out)
+
+    assert result.returncode == 0, result.stderr
+    assert studio.process.returncode == 0
+    assert elsewhere == []
+    after, exported = {row["id"]: row for row in rows_of(out)}, outlines_of(out)
+    added = moved.removesuffix("1") + "10"
+    expected = {name: row for name, row in before.items() if name != deleted}
+    expected[reclassed] |= {"type": "FRAG", "position": "BOTTOM"}
+    expected[typed_on] |= {"inventory": "007/Δ-12", "Höhe (cm)": "12,5"}
+    expected[redrawn] |= {"confidence": ""}
+    expected[added] = before[moved] | {"id": added, "type": "ENT", "position": "", "rotation": "", "confidence": ""}
+    reviewed = {"status": "accepted", "annotators": "annotator-1", "plate": "XIV"}
+    assert after == {name: row | reviewed for name, row in expected.items()}
+
+    assert np.abs(exported[moved][corner] - target).max() < 12
+    assert (np.delete(exported[moved], corner, 0) == np.delete(outlines[moved], corner, 0)).all()
+    assert np.abs(exported[added] - by_hand).max() < 12
+    for extreme in (np.min, np.max):  # the smart rectangle snapped to the ink, and left the number out
+        assert np.abs(extreme(exported[redrawn], axis=0) - extreme(outlines[redrawn], axis=0)).max() < 12
+    for untouched in after.keys() - {moved, added, redrawn}:
+        assert (exported[untouched] == outlines[untouched]).all()
+    assert {crop.stem for crop in (out / "crops").iterdir()} == after.keys()
+    crops = [np.asarray(Image.open(folder / "crops" / f"{reclassed}.png")) for folder in (predicted, out)]
+    assert (crops[0][::-1] == crops[1]).all()

@@ -1,0 +1,98 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from sherdlab_core.errors import SherdlabError
+from sherdlab_core.records import Statement
+from sherdlab_core.workspace import DATABASE, Workspace
+from tests.support import add_page, annotation, box
+
+A, B, C = (0, 0, 50, 50), (100, 0, 150, 50), (200, 0, 250, 50)
+
+
+def counters(statement):
+    return [drawing.id.removeprefix("abc123-p1-") for drawing in statement.drawings]
+
+
+@pytest.fixture
+def page(workspace):
+    page = add_page(workspace)
+    workspace.record(page, Statement("prediction", "v1", (box(*A), box(*B))))
+    return page
+
+
+def test_the_number_of_a_deleted_drawing_is_never_given_to_another(workspace, page):
+    said = workspace.record(page, annotation(box(*C, id="xyz"), box(*A, id="abc123-p1-1")))
+
+    assert counters(said) == ["3", "1"]
+
+
+def test_a_drawing_keeps_its_id_however_far_it_is_moved(workspace, page):
+    workspace.record(page, annotation(box(*C, id="xyz")))
+
+    said = workspace.record(page, annotation(box(*A, id="xyz"), box(*C, id="abc123-p1-2"), at="2021"))
+
+    assert counters(said) == ["3", "2"]
+
+
+def test_a_new_model_inherits_ids_by_overlap(workspace, page):
+    said = workspace.record(page, Statement("prediction", "v2", (box(*C), box(102, 2, 152, 52))))
+
+    assert counters(said) == ["3", "2"]
+
+
+def test_a_copied_region_gets_an_id_of_its_own(workspace, page):
+    said = workspace.record(page, annotation(box(*A, id="abc123-p1-1"), box(*A, id="copy")))
+
+    assert counters(said) == ["1", "3"]
+
+
+def test_revisions_are_kept_but_repeats_and_older_copies_are_not(workspace, page):
+    first, second = annotation(box(*C, id="xyz")), annotation(at="2021")
+    for said in (first, first, second, first):
+        workspace.record(page, said)
+
+    assert [said.made_at for said in workspace.history(page)] == ["", "2020", "2021"]
+    assert workspace.verdict(page).statement.drawings == ()
+
+
+SKIP = Statement("skip", "annotator-1", key="1", made_at="2022")
+
+
+@pytest.mark.parametrize(
+    ("statements", "winner"),
+    [
+        ([], "v1"),
+        ([SKIP], "v1"),
+        ([annotation(), SKIP], "v1"),
+        ([annotation(), replace(SKIP, key="2", author="annotator-2")], "annotator-1"),
+        ([annotation(key="2", at="2021", author="later"), annotation()], "later"),
+        ([annotation(ground_truth=True), annotation(key="2", at="2021", author="later")], "annotator-1"),
+        ([annotation(), annotation(deleted=True)], "annotator-1"),
+        ([annotation(), annotation(key="2", at="2021", author="later", deleted=True)], "annotator-1"),
+    ],
+)
+def test_whose_word_counts(workspace, page, statements, winner):
+    for said in statements:
+        workspace.record(page, said)
+
+    verdict = workspace.verdict(page)
+
+    assert (verdict.statement.author, verdict.accepted) == (winner, winner != "v1")
+
+
+def test_a_newer_format_is_refused(workspace):
+    with closing(sqlite3.connect(workspace.folder / DATABASE)) as database:
+        database.execute("PRAGMA user_version = 99")
+
+    with pytest.raises(SherdlabError, match="format 99"):
+        Workspace(workspace.folder)
+
+
+def test_a_damaged_database_is_named(workspace):
+    (workspace.folder / DATABASE).write_text("not a database" * 20)
+
+    with pytest.raises(SherdlabError, match=DATABASE):
+        Workspace(workspace.folder)

@@ -1,0 +1,85 @@
+"""What several test modules use."""
+
+import csv
+import json
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+
+from ml_backend.client import Studio
+from sherdlab_core.records import Drawing, Page, Sheet, Statement
+
+COMMAND = [sys.executable, "-m", "sherdlab"]
+
+
+def sherdlab_command(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+
+
+def rows_of(out):
+    with (out / "catalogue.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def outlines_of(out):
+    coco = json.loads((out / "coco.json").read_text())
+    return {entry["drawing"]: np.reshape(entry["segmentation"], (-1, 2)) for entry in coco["annotations"]}
+
+
+def box(x0, y0, x1, y1, id=None, fields=None, **classes):
+    return Drawing(((x0, y0), (x1, y0), (x1, y1), (x0, y1)), classes, fields or {}, id=id)
+
+
+def add_page(workspace, pixels=None, number=1, name="book.pdf", dpi=100):
+    pixels = np.full((400, 300), 255, np.uint8) if pixels is None else pixels
+    page = Page(Sheet("abc123", name, number, pixels.shape[1], pixels.shape[0], dpi), "", 0, pixels.shape[1])
+    workspace.store_pages([page], pixels)
+    return page
+
+
+def annotation(*drawings, key="1", at="2020", author="annotator-1", **rest):
+    return Statement("annotation", author, drawings, key=key, made_at=at, **rest)
+
+
+def eventually(condition, patience_s=180):
+    """The patience only ends a hang; it is no measure of speed."""
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+    return result
+
+
+@contextmanager
+def annotating(workspace, *arguments, command="annotate"):
+    """The real command, running until the block ends with Ctrl-C."""
+    options = ["--workspace", workspace, "--no-browser", "--port", 0]
+    line = [*COMMAND, command, *map(str, (*arguments, *options))]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            printed = ""
+            while "Ctrl-C" not in printed:
+                said = process.stdout.readline()
+                assert said, printed
+                printed += said
+            url, project = re.search(r"(http://\S+)/projects/(\d+)", printed).groups()
+            token = json.loads(next(workspace.rglob("account.json")).read_text())["token"]
+            yield SimpleNamespace(
+                process=process,
+                printed=printed,
+                url=url,
+                project=int(project),
+                email=re.search(r"Email +(\S+)", printed)[1],
+                password=re.search(r"Password +(\S+)", printed)[1],
+                token=token,
+                api=Studio(url, token),
+            )
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=180)
