@@ -17,6 +17,12 @@ BACKBONE = "tf_efficientnetv2_b0.in1k"
 _MASKS_PER_PAGE = 48
 
 
+def _fast_precision(ink: Tensor) -> torch.autocast:
+    """bfloat16 where the hardware has it. Elsewhere it is emulated, and far slower than float32."""
+    native = torch.cuda.is_bf16_supported(False) if ink.is_cuda else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(ink.device.type, torch.bfloat16, enabled=native)
+
+
 def new_detector() -> SegmentationModel:
     model = SegmentationModel(str(Path(__file__).with_name("detector.yaml")), ch=1, nc=1, verbose=False)
     model.args = SimpleNamespace(box=7.5, cls=1.0, dfl=1.5)  # type: ignore[assignment]
@@ -30,7 +36,10 @@ class DetectorLoss:
         self.model, self.boxes = model, v8DetectionLoss(model)
 
     def __call__(self, batch: Batch) -> Tensor:
-        raw = self.model(batch["img"])
+        with _fast_precision(batch["img"]):
+            raw = self.model(batch["img"])
+        raw |= {name: raw[name].float() for name in ("boxes", "scores", "mask_coefficient", "proto")}
+        raw["feats"] = [level.detach().float() for level in raw["feats"]]
         (assigned, drawing_of, boxes, _, _), losses, _ = self.boxes.get_assigned_targets_and_loss(raw, batch)
         height, width = raw["proto"].shape[2:]
         stride = batch["img"].shape[2] / height
@@ -46,7 +55,7 @@ class DetectorLoss:
             # The margin teaches the mask to refuse the numbers and neighbours just outside its box.
             near = ((xs > x0 - 4) & (xs < x1 + 4)) & ((ys[:, None] > y0 - 4) & (ys[:, None] < y1 + 4))
             weights = near * torch.where(batch["inked"][page], 1.0, 0.1)
-            errors = functional.binary_cross_entropy_with_logits(logits.float(), own.float(), weights, reduction="none")
+            errors = functional.binary_cross_entropy_with_logits(logits, own.float(), weights, reduction="none")
             masks.append(errors.sum((1, 2)) / weights.sum((1, 2)))
         mask_loss = torch.cat(masks)
         return torch.cat([losses, 6 * mask_loss.sum()[None] / max(1, len(mask_loss))])
@@ -72,9 +81,11 @@ class ClassifierLoss:
         self.model = model
 
     def __call__(self, batch: Batch) -> Tensor:
+        with _fast_precision(batch["img"]):
+            outputs = self.model(batch["img"])
         losses = [
-            functional.cross_entropy(logits, labels, reduction="sum", label_smoothing=0.01)
+            functional.cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=0.01)
             / (labels != UNKNOWN).sum().clamp(min=1)
-            for logits, labels in zip(self.model(batch["img"]), batch["labels"].T, strict=True)
+            for logits, labels in zip(outputs, batch["labels"].T, strict=True)
         ]
         return torch.stack(losses)

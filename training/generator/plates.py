@@ -81,7 +81,7 @@ class _Layout:
         self.margin = round(width * chance.choice([0.003, 0.02, 0.06]))
         self.skyline = np.full(width, round(height * chance.choice([0.003, 0.02, 0.06])))
         self.gap_px = max(4, min(size_px, 260) * chance.spread(0.04, 0.5))
-        self.aligned = chance.maybe(0.45)
+        self.aligned, self.crowded = chance.maybe(0.45), chance.maybe(0.12)
         self.x, self.row_top = self.margin, 0
 
     def place(self, cutout: Cutout) -> Box | None:
@@ -93,11 +93,14 @@ class _Layout:
         x, inked = self.x, cutout.ink > _INK
         if x + width > right:
             return None
-        self.x += width + round(self.gap_px * chance.uniform(0.7, 1.8))
-        near = max(3, round(self.gap_px * 0.6))
+        # On a crowded plate, some objects touch the next in their row, or the one below.
+        touches = self.crowded and chance.maybe(0.4)
+        self.x += width + (chance.randint(-1, 2) if touches else round(self.gap_px * chance.uniform(0.7, 1.8)))
+        near = 0 if touches else max(3, round(self.gap_px * 0.6))
         tops = np.where(inked.any(0), inked.argmax(0), height // 2)
         y = int((self.skyline[x : x + width] - tops).max())
-        y = max(y, self.row_top if self.aligned else 0, 1) + round(self.gap_px * chance.uniform(0.1, 0.5))
+        y = max(y, self.row_top if self.aligned else 0, 1)
+        y += 0 if touches else round(self.gap_px * chance.uniform(0.1, 0.5))
         if y + height >= len(self.plate.ink):
             return None
         self.plate.add(cutout, x, y)

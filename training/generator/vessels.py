@@ -169,6 +169,9 @@ def _whole(chance: Chance, hand: Hand, size_px: float) -> Cutout:
     profile = random_profile(chance)
     vessel = _Vessel(chance, hand, profile, _fitted(profile, size_px))
     vessel.elevation(vessel.right_half())
+    if chance.maybe(0.1):  # ornament on the inside too
+        inside = fill(vessel.empty(), [*vessel.left, (vessel.axis, vessel.top)])
+        paint(vessel.sheet, inside, decorated(chance, hand.pen, inside, "plain", 1))
     vessel.centre_line()
     vessel.level(vessel.top, vessel.left[0][0] + chance.choice([0, 0, 2 * vessel.wall_px]), vessel.right[0][0])
     for _ in range(chance.choice([0, 0, 0, 1, 4])):  # throwing lines inside
@@ -229,11 +232,15 @@ def _fragment(chance: Chance, hand: Hand, size_px: float, faces: Sequence[Pixels
         for _ in range(chance.randint(0, 3)):
             x, y = vessel.right[chance.randint(4, 70)]
             pen.finer(0.8).line(vessel.sheet, [(chance.choice([vessel.axis, 2 * vessel.axis - x]), y), (x, y)])
-    vessel.fine_pen.line(vessel.sheet, vessel.right)
-    vessel.centre_line()
+    has_far_wall = view != "lines" or vessel.sheet.any() or chance.maybe(0.6)
+    if has_far_wall:
+        vessel.fine_pen.line(vessel.sheet, vessel.right)
+    if view != "sherd" or chance.maybe(0.8):
+        vessel.centre_line()
     if part == "rim" or (part == "wall" and chance.maybe(0.55)):
         gap = chance.choice([0, 2, 2.5]) * vessel.wall_px
-        vessel.level(top, vessel.left[0][0] + gap, vessel.right[0][0], dashed=part == "wall")
+        end = vessel.right[0][0] if has_far_wall else vessel.axis
+        vessel.level(top, vessel.left[0][0] + gap, end, dashed=part == "wall")
     if part != "base" and chance.maybe(0.15):  # the wall's likely course below the break
         for wall in (vessel.left, vessel.right):
             way = wall[-1] - wall[-8]
