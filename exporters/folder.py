@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from converters.sources import EXPORT_MANIFEST
+from converters.yolo_sets import CLASSIFIER
 from exporters.catalogue_csv import write_catalogue_csv
 from exporters.catalogue_pdf import Figure, figure_of, write_catalogue_pdf
 from exporters.coco import image_name, write_coco
 from exporters.crops import crop_as_found, upright
 from exporters.entries import entries_of
 from exporters.publishing import publish, staging
-from exporters.yolo import CLASSIFIER, write_yolo
+from exporters.yolo import write_yolo
 from sherdlab_core.files import encoded
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.profiles import Profile
@@ -62,4 +64,6 @@ def write_export(
         shutil.rmtree(scratch)
         if layout.training_set:
             write_yolo(stage / "yolo", workspace, verdicts, entries, layout.profile)
-        return publish(stage, out)
+        kept = publish(stage, out, EXPORT_MANIFEST)
+    (out / "crops").mkdir(exist_ok=True)
+    return kept

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from converters.sources import EXPORT_MANIFEST
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import write_atomically
 
@@ -40,9 +39,9 @@ def staging(out: Path) -> Iterator[Path]:
             shutil.rmtree(stage, ignore_errors=True)
 
 
-def _written_before(out: Path) -> dict[str, list[str]]:
+def _written_before(out: Path, manifest: str) -> dict[str, list[str]]:
     try:
-        written = dict(json.loads((out / EXPORT_MANIFEST).read_bytes()))
+        written = dict(json.loads((out / manifest).read_bytes()))
     except (FileNotFoundError, ValueError):
         return {}  # then no file here counts as ours, and all are kept
     return {name: digests for name, digests in written.items() if (out / name).resolve().is_relative_to(out.resolve())}
@@ -53,13 +52,16 @@ def _set_aside(file: Path) -> Path:
     return file.rename(next(name for name in names if not name.exists()))
 
 
-def publish(stage: Path, out: Path) -> list[Path]:
-    """Returns the new names of the user's own files that stood in the way."""
-    before = _written_before(out)
+def publish(stage: Path, out: Path, manifest: str) -> list[Path]:
+    """Returns the new names of the user's own files that stood in the way.
+
+    `manifest` names the file that lists what this kind of export has written there before.
+    """
+    before = _written_before(out, manifest)
     now = {file.relative_to(stage).as_posix(): _digest(file) for file in stage.rglob("*") if file.is_file()}
     # Both states are on record while files move, so the next export can finish an interrupted one.
     either = before | {name: [digest, *before.get(name, [])] for name, digest in now.items()}
-    write_atomically(out / EXPORT_MANIFEST, json.dumps(either).encode())
+    write_atomically(out / manifest, json.dumps(either).encode())
     # A full disk or a file that is open in a spreadsheet should stop us before anything has moved.
     for name in now:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
@@ -79,6 +81,5 @@ def publish(stage: Path, out: Path) -> list[Path]:
             with suppress(OSError):  # stops at the first folder that still holds something
                 for folder in list(Path(name).parents)[:-1]:
                     (out / folder).rmdir()
-    (out / "crops").mkdir(exist_ok=True)
-    write_atomically(out / EXPORT_MANIFEST, json.dumps({name: [now[name]] for name in sorted(now)}).encode())
+    write_atomically(out / manifest, json.dumps({name: [now[name]] for name in sorted(now)}).encode())
     return kept

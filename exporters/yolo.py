@@ -6,13 +6,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from converters.yolo_sets import CLASSIFIER
 from exporters.catalogue_csv import write_table
 from exporters.entries import Entry
 from sherdlab_core.profiles import Profile
 from sherdlab_core.records import Verdict
 from sherdlab_core.workspace import Workspace
-
-CLASSIFIER = "classifier"
 
 
 def splits_of(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:

@@ -15,6 +15,7 @@ from sherdlab_core.parallel import WORKERS
 from sherdlab_core.predicting import predicted
 from sherdlab_core.records import Drawing
 from sherdlab_core.vision.finder import Finder
+from sherdlab_core.vision.tracing import TracedPage
 
 log = logging.getLogger(__name__)
 # Label Studio waits 100 s, and then stores nothing of the whole batch.
@@ -60,7 +61,7 @@ class Predictor:
         pixels = workspace.pixels(page) if workspace and page else rendered(self._images.fetch(url)).pixels
         size = (pixels.shape[1], pixels.shape[0])
         if not context:
-            return self._finder.find(pixels), size
+            return [found.drawing for found in self._finder.find(TracedPage(pixels))], size
         box = prompt_in(context, size)
-        drawing = self._finder.find_in(pixels, box) if box else None
-        return [drawing] if drawing else [], size
+        found = self._finder.find_in(TracedPage(pixels), box) if box else None
+        return [found.drawing] if found else [], size

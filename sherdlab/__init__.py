@@ -5,16 +5,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sherdlab.workflows.annotating import Review, annotate
+    from sherdlab.workflows.evaluating import Evaluation, evaluate
     from sherdlab.workflows.exporting import export
     from sherdlab.workflows.report import Report
     from sherdlab.workflows.running import run
     from sherdlab_core.errors import SherdlabError
     from sherdlab_core.records import Skipped
 
-__all__ = ["Report", "Review", "SherdlabError", "Skipped", "annotate", "export", "run"]
+__all__ = ["Evaluation", "Report", "Review", "SherdlabError", "Skipped", "annotate", "evaluate", "export", "run"]
 __version__ = "0.1.0"
 # Loaded on first use, so that `sherdlab --help` need not wait for OpenCV.
 _HOMES = {
+    "Evaluation": "sherdlab.workflows.evaluating",
+    "evaluate": "sherdlab.workflows.evaluating",
     "Report": "sherdlab.workflows.report",
     "Review": "sherdlab.workflows.annotating",
     "SherdlabError": "sherdlab_core.errors",

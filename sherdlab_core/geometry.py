@@ -22,6 +22,11 @@ def grown(box: Sequence[float], by_px: float, shape: tuple[int, ...]) -> Box:
     return box_of(((x0 - by_px, y0 - by_px), (x1 + by_px, y1 + by_px)), shape[1], shape[0])
 
 
+def corners_of(box: Sequence[float]) -> Outline:
+    x0, y0, x1, y1 = box
+    return (x0, y0), (x1, y0), (x1, y1), (x0, y1)
+
+
 def window(box: Box) -> tuple[slice, slice]:
     return slice(box[1], box[3]), slice(box[0], box[2])
 
@@ -32,6 +37,12 @@ def mask_of(outline: Outline, box: Box) -> Pixels:
     # Outlines run along pixel edges; OpenCV counts from pixel centres, here in sixteenths.
     corners = np.round((np.array(outline) - box[:2] - 0.5) * 16).astype(np.int32)
     return cv2.fillPoly(mask, [corners], (255,), shift=4)
+
+
+def inside(ink: Pixels, outline: Outline) -> Pixels:
+    """The outline's box of `ink`, blank outside the outline."""
+    box = box_of(outline, ink.shape[1], ink.shape[0])
+    return np.asarray(ink[window(box)] & mask_of(outline, box))
 
 
 def outline_from(points: Points) -> Outline:
@@ -49,6 +60,14 @@ def overlap(first: Outline, second: Outline) -> float:
         return 0
     shared, _ = cv2.intersectConvexConvex(hulls[0], hulls[1])
     return max(0, shared) / max(sum(map(cv2.contourArea, hulls)) - shared, 1)
+
+
+def box_overlaps(first: Sequence[Sequence[float]], second: Sequence[Sequence[float]]) -> Pixels:
+    """Intersection over union, with a row for each of `first` and a column for each of `second`."""
+    a, b = np.array(first, float).reshape(-1, 1, 4), np.array(second, float).reshape(1, -1, 4)
+    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=2)
+    areas = [(boxes[..., 2:] - boxes[..., :2]).prod(axis=2) for boxes in (a, b)]
+    return np.asarray(shared / np.maximum(areas[0] + areas[1] - shared, 1e-9))
 
 
 def reading_order(outlines: Sequence[Outline]) -> list[int]:

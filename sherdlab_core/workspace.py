@@ -170,6 +170,9 @@ class Workspace:
     def verdict(self, page: Page) -> Verdict | None:
         return verdict_on(page, self.history(page), self.setting("model_version"))
 
+    def accepted(self) -> list[Verdict]:
+        return [verdict for page in self.pages() if (verdict := self.verdict(page)) and verdict.accepted]
+
     def record(self, page: Page, statement: Statement) -> Statement:
         """Add a statement and give its drawings their ids. One that is known, or outdated, changes nothing."""
         with self._connection() as database:

@@ -3,13 +3,14 @@
 import logging
 import sys
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from training import missing_extra
+from training.calibration import calibrated
 from training.generator.library import Library, load_library
 
 
@@ -26,12 +27,13 @@ def rebuild(
     detector_batch: Annotated[int, Option(min=1)] = 6,
     classifier_steps: Annotated[int, Option(min=1)] = 4500,
     classifier_batch: Annotated[int, Option(min=2)] = 32,
+    calibration_pages: Annotated[int, Option(min=1)] = 300,
     pretrained: Annotated[bool, Option(help="Start the classifier from ImageNet weights, downloaded once.")] = True,
     only: Annotated[Network | None, Option(help="Train this network and stop, to run the two side by side.")] = None,
 ) -> None:
     """Train the detector and the classifier, on a GPU if there is one. The same command resumes."""
-    if not all(map(find_spec, ("torch", "timm", "ultralytics", "onnx", "onnxslim"))):
-        print('Training needs an extra. In sherdlab\'s folder, run: pip install ".[train]"', file=sys.stderr)
+    if remedy := missing_extra():
+        print(f"Training {remedy}", file=sys.stderr)
         raise typer.Exit(2)
     if drawings and not (drawings / "seidensticker2021/labels.csv").exists():
         raise typer.BadParameter("it has no seidensticker2021/labels.csv; see docs/models.md", param_hint="--drawings")
@@ -46,7 +48,8 @@ def rebuild(
     if only != Network.DETECTOR:
         classifier = recipe.trained_classifier(run, classifier_steps, classifier_batch, pretrained)
     if only is None:
-        packing.pack(detector, classifier, "pottery", out)
+        model = packing.pack(detector, classifier, "pottery", out)
+        calibrated(model, run.library, seed, calibration_pages).save_facts()
         print(f"The model is in {out}")
 
 

@@ -13,7 +13,7 @@ import typer
 
 import sherdlab
 from sherdlab.cli import options as o
-from sherdlab.cli.messages import say_report, say_review
+from sherdlab.cli.messages import say_evaluation, say_report, say_review
 
 app = typer.Typer(
     help="Pottery drawings from printed plates to a catalogue, corrected in Label Studio.",
@@ -75,6 +75,9 @@ def run(
     confidence: o.Confidence = None,
     margin_mm: o.Margin = None,
     profile: o.ProfileFile = None,
+    model: o.ModelFolder = None,
+    detector: o.DetectorWeights = None,
+    classifier: o.ClassifierWeights = None,
     prefix: o.Prefix = None,
     paper: o.Paper = "A4",
     yolo: Annotated[bool, typer.Option("--yolo", help="Also write a training set, of unreviewed labels.")] = False,
@@ -89,6 +92,9 @@ def run(
             confidence=confidence,
             margin_mm=margin_mm,
             profile=profile,
+            model=model,
+            detector=detector,
+            classifier=classifier,
             prefix=prefix,
             paper=paper,
             yolo=yolo,
@@ -105,6 +111,9 @@ def annotate(
     confidence: o.Confidence = None,
     margin_mm: o.Margin = None,
     profile: o.ProfileFile = None,
+    model: o.ModelFolder = None,
+    detector: o.DetectorWeights = None,
+    classifier: o.ClassifierWeights = None,
     prefix: o.Prefix = None,
     port: o.StudioPort = None,
     browser: o.Browser = True,
@@ -118,6 +127,9 @@ def annotate(
         confidence=confidence,
         margin_mm=margin_mm,
         profile=profile,
+        model=model,
+        detector=detector,
+        classifier=classifier,
         prefix=prefix,
         port=port,
     )
@@ -137,6 +149,34 @@ def export(
 
 
 @app.command()
+def evaluate(
+    data: Annotated[Path, typer.Argument(help="A workspace, or a YOLO set's folder or YAML file.")],
+    out: Annotated[Path, typer.Option(help="For evaluation.json and misses.png.")] = Path("sherdlab-evaluation"),
+    split: Annotated[str, typer.Option(help="Of a YOLO set: val, train or test.")] = "val",
+    confidence: o.Confidence = None,
+    margin_mm: o.Margin = None,
+    profile: o.ProfileFile = None,
+    model: o.ModelFolder = None,
+    detector: o.DetectorWeights = None,
+    classifier: o.ClassifierWeights = None,
+) -> None:
+    """Measure a model against accepted pages or a YOLO set."""
+    evaluation = sherdlab.evaluate(
+        data,
+        out,
+        split=split,
+        confidence=confidence,
+        margin_mm=margin_mm,
+        profile=profile,
+        model=model,
+        detector=detector,
+        classifier=classifier,
+    )
+    say_evaluation(evaluation, out)
+    raise typer.Exit(1 if evaluation.skipped else 0)
+
+
+@app.command()
 def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs a login.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="The backend's port.")] = 9090,
@@ -148,6 +188,9 @@ def serve(
     confidence: o.Confidence = None,
     margin_mm: o.Margin = None,
     profile: o.ProfileFile = None,
+    model: o.ModelFolder = None,
+    detector: o.DetectorWeights = None,
+    classifier: o.ClassifierWeights = None,
 ) -> None:
     """Run the ML backend alone."""
     from sherdlab.workflows import serving
@@ -159,6 +202,9 @@ def serve(
         studio_url=url,
         buckets=bucket or (),
         profile=profile,
+        model=model,
+        detector=detector,
+        classifier=classifier,
         confidence=confidence,
         margin_mm=margin_mm,
     )

@@ -1,12 +1,14 @@
 """What the commands print."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 if TYPE_CHECKING:
-    from sherdlab import Report, Review, Skipped
+    from sherdlab import Evaluation, Report, Review, Skipped
 
 
 def _counted(count: int, noun: str) -> str:
@@ -41,3 +43,22 @@ def say_review(review: "Review", export_command: str) -> None:
         f"Export what you have submitted, now or later:\n\n  {export_command}\n\n"
         "Press Ctrl-C to stop. The same command resumes."
     )
+
+
+def _say_row(name: str, *cells: object) -> None:
+    shown = ("-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    typer.echo(f"{name:<14}" + "".join(f"{cell:>15}" for cell in shown))
+
+
+def say_evaluation(evaluation: "Evaluation", out: Path) -> None:
+    say_skipped(evaluation.skipped)
+    on = f"{_counted(evaluation.drawings, 'drawing')} on {_counted(evaluation.pages, 'page')}"
+    typer.echo(f"{evaluation.model_version} at confidence {evaluation.confidence:g}, against {on}\n")
+    _say_row("", "precision", "recall", "mAP50", "mAP50-95")
+    _say_row("box", *astuple(evaluation.box))
+    _say_row("mask", *astuple(evaluation.mask))
+    for name, head in evaluation.heads.items():
+        _say_row(f"\n{name:<14}", "precision", "recall", *(f"as {given}" for given in next(iter(head.counts.values()))))
+        for value, given in head.counts.items():
+            _say_row(f"  {value}", head.precision(value), head.recall(value), *given.values())
+    typer.echo(f"\nThe figures and a picture of the mistakes are in {out}")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Unpack
 
 from ml_backend.app import create_app
 from ml_backend.embedded.launcher import HOST, EmbeddedStudio
@@ -14,14 +15,13 @@ from ml_backend.images import ImageSources
 from ml_backend.predictor import Predictor
 from ml_backend.project import Project
 from ml_backend.server import serving
-from sherdlab.workflows.choices import Choices, Location
+from sherdlab.workflows.choices import Choices, Finding, Location
 from sherdlab.workflows.following import following
 from sherdlab.workflows.ingesting import ingest, survey
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.pulling import has_news, pull
 from sherdlab.workflows.pushing import Pusher
 from sherdlab_core.records import Skipped
-from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -58,20 +58,18 @@ def annotate(
     *,
     pages: str | None = None,
     split_spreads: bool = False,
-    confidence: float | None = None,
-    margin_mm: float | None = None,
-    profile: Location | None = None,
     prefix: str | None = None,
     port: int | None = None,
+    **finding: Unpack[Finding],
 ) -> Iterator[Review]:
     """Add `inputs` to the workspace, and run Label Studio and the backend on it for the length of the block.
 
-    `inputs` may be empty to resume. `confidence`, `margin_mm`, `profile` and `prefix` stay as they
+    `inputs` may be empty to resume. `prefix` and the `finding` options stay as they
     were last given for this workspace.
     """
     earlier = Workspace.existing(Path(workspace))
-    choices = Choices.of(earlier).changed(profile, confidence, margin_mm, prefix)
-    finder = Finder(choices.profile, choices.tuning)
+    choices = Choices.of(earlier).changed(finding, prefix)
+    finder = choices.finder()
     files = survey(inputs, pages)
     files.require_any(files.sources or (earlier.pages() if earlier and not files.skipped else ()))
     opened = earlier or Workspace(Path(workspace), create=True)

@@ -2,45 +2,58 @@
 
 import re
 from dataclasses import asdict, dataclass, replace
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Self
+from typing import Self, TypedDict
 
+from sherdlab.workflows.models import lasting_name, model_with
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import Profile, load_profile
+from sherdlab_core.vision.finder import Finder
 from sherdlab_core.vision.tuning import Tuning
 from sherdlab_core.workspace import Workspace
 
 Location = str | PathLike[str]
 
 
+class Finding(TypedDict, total=False):
+    """How drawings are found. An option that is absent or `None` stays as it was last given for the workspace."""
+
+    confidence: float | None
+    margin_mm: float | None
+    profile: Location | None
+    model: Location | None
+    detector: Location | None
+    classifier: Location | None
+
+
 @dataclass(frozen=True, slots=True)
 class Choices:
     profile: Profile
     tuning: Tuning
-    prefix: str
+    prefix: str = ""
+    detector: str | None = None
+    """In place of that of the profile's model."""
+    classifier: str | None = None
 
     @classmethod
     def of(cls, workspace: Workspace | None) -> Self:
         stored = workspace.setting("choices") if workspace else None
         if stored is None:
-            return cls(load_profile(), Tuning(), "")
-        return cls(Profile.model_validate(stored["profile"]), Tuning(**stored["tuning"]), stored["prefix"])
+            return cls(load_profile(), Tuning())
+        return cls(**stored | {"profile": Profile(**stored["profile"]), "tuning": Tuning(**stored["tuning"])})
 
-    def changed(
-        self,
-        profile: Location | None = None,
-        confidence: float | None = None,
-        margin_mm: float | None = None,
-        prefix: str | None = None,
-    ) -> Self:
-        """Raises if an option cannot be used. `None` leaves an option as it is."""
+    def changed(self, finding: Finding, prefix: str | None = None) -> Self:
+        """Raises if an option cannot be used."""
+        if unknown := finding.keys() - Finding.__annotations__.keys():
+            raise TypeError(f"There is no option {min(unknown)!r}.")
         # Ids are file names too.
         if prefix and not re.fullmatch(r"[^\W_][\w.-]{0,39}", prefix):
             raise SherdlabError(
                 f"The prefix {prefix!r} must start with a letter or digit, and hold at most 40 of those and . _ -"
             )
-        return replace(
+        profile, confidence, margin_mm = finding.get("profile"), finding.get("confidence"), finding.get("margin_mm")
+        chosen = replace(
             self,
             profile=self.profile if profile is None else load_profile(Path(profile)),
             tuning=Tuning(
@@ -49,7 +62,22 @@ class Choices:
             ),
             prefix=self.prefix if prefix is None else prefix.rstrip("-"),
         )
+        if model := finding.get("model"):
+            whole = chosen.profile.model_copy(update={"model": lasting_name(fspath(model))})
+            chosen = replace(chosen, profile=whole, detector=None, classifier=None)
+        if detector := finding.get("detector"):
+            chosen = replace(chosen, detector=lasting_name(fspath(detector)))
+        if classifier := finding.get("classifier"):
+            chosen = replace(chosen, classifier=lasting_name(fspath(classifier)))
+        return chosen
+
+    def finder(self) -> Finder:
+        return Finder(
+            self.profile,
+            self.tuning,
+            model_with("detector", self.detector) if self.detector else None,
+            model_with("classifier", self.classifier) if self.classifier else None,
+        )
 
     def store(self, workspace: Workspace) -> None:
-        plain = {"profile": self.profile.model_dump(), "tuning": asdict(self.tuning), "prefix": self.prefix}
-        workspace.remember("choices", plain)
+        workspace.remember("choices", asdict(self) | {"profile": self.profile.model_dump()})

@@ -1,34 +1,17 @@
 """Accepted work to the export folder."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 
 from converters.label_studio.tasks import read_export
 from exporters.catalogue_pdf import paper_size
 from exporters.folder import Layout
-from ml_backend.embedded.launcher import EmbeddedStudio
 from sherdlab.workflows.choices import Choices, Location
-from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.pulling import absorb, has_news, pull
+from sherdlab.workflows.pulling import absorb, catch_up
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import write
 from sherdlab_core.errors import SherdlabError
-from sherdlab_core.records import Skipped
 from sherdlab_core.workspace import Workspace
-
-
-def _catch_up(workspace: Workspace) -> list[Skipped]:
-    embedded = EmbeddedStudio(workspace)
-    if not has_news(workspace, embedded):
-        return []
-    with progress_bar("Reading from Label Studio", None):
-        while studio := embedded.running_elsewhere():
-            if studio.is_up():
-                return pull(workspace, embedded, studio)
-            time.sleep(0.5)  # it is starting or stopping
-        with embedded.started(port=0) as ready:
-            return pull(workspace, embedded, ready())
 
 
 def export(
@@ -45,10 +28,9 @@ def export(
     a JSON export of it.
     """
     paper_pt, opened = paper_size(paper), Workspace(Path(workspace))
-    choices = Choices.of(opened).changed(prefix=prefix)
-    skipped = _catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))[1]
-    pages = opened.pages()
-    accepted = [verdict for page in pages if (verdict := opened.verdict(page)) and verdict.accepted]
+    choices = Choices.of(opened).changed({}, prefix)
+    skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))[1]
+    pages, accepted = opened.pages(), opened.accepted()
     if not accepted:
         causes = "".join(f"\n  {entry}" for entry in skipped)
         raise SherdlabError(

@@ -1,5 +1,6 @@
 """Brings people's work from Label Studio into the workspace."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,6 +11,7 @@ from ml_backend.client import Studio
 from ml_backend.embedded.launcher import EmbeddedStudio
 from ml_backend.images import ImageSources
 from ml_backend.project import Project
+from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.records import Page, Skipped
 from sherdlab_core.review import latest_revisions
@@ -56,3 +58,17 @@ def pull(workspace: Workspace, embedded: EmbeddedStudio, studio: Studio) -> list
 
 def has_news(workspace: Workspace, embedded: EmbeddedStudio) -> bool:
     return embedded.fingerprint() not in (None, workspace.setting("pulled"))
+
+
+def catch_up(workspace: Workspace) -> list[Skipped]:
+    """Pull what is new from the workspace's Label Studio, which is started for the purpose if need be."""
+    embedded = EmbeddedStudio(workspace)
+    if not has_news(workspace, embedded):
+        return []
+    with progress_bar("Reading from Label Studio", None):
+        while studio := embedded.running_elsewhere():
+            if studio.is_up():
+                return pull(workspace, embedded, studio)
+            time.sleep(0.5)  # it is starting or stopping
+        with embedded.started(port=0) as ready:
+            return pull(workspace, embedded, ready())

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Unpack
 
 from exporters.catalogue_pdf import paper_size
 from exporters.folder import Layout
-from sherdlab.workflows.choices import Choices, Location
+from sherdlab.workflows.choices import Choices, Finding, Location
 from sherdlab.workflows.ingesting import ingest, survey
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import write
-from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import INSIDE_EXPORT, Workspace
 
 
@@ -19,21 +19,19 @@ def run(
     *,
     pages: str | None = None,
     split_spreads: bool = False,
-    confidence: float | None = None,
-    margin_mm: float | None = None,
-    profile: Location | None = None,
     prefix: str | None = None,
     paper: str = "A4",
     yolo: bool = False,
+    **finding: Unpack[Finding],
 ) -> Report:
     """Find the drawings in PDFs, images and folders of them, and export them to `out`.
 
     The workspace is kept in `out/.sherdlab`, so a second call repeats no finished page.
-    `confidence`, `margin_mm`, `profile` and `prefix` stay as they were last given there.
+    `prefix` and the `finding` options stay as they were last given there.
     """
     paper_pt, folder = paper_size(paper), Path(out) / INSIDE_EXPORT
-    choices = Choices.of(Workspace.existing(folder)).changed(profile, confidence, margin_mm, prefix)
-    finder = Finder(choices.profile, choices.tuning)
+    choices = Choices.of(Workspace.existing(folder)).changed(finding, prefix)
+    finder = choices.finder()
     files = survey(inputs, pages)
     files.require_any(files.sources)
     workspace = Workspace(folder, create=True)

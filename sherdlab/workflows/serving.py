@@ -4,15 +4,15 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Unpack
 
 from ml_backend.app import create_app
 from ml_backend.client import Studio, is_loopback
 from ml_backend.images import ImageSources
 from ml_backend.predictor import Predictor
 from ml_backend.server import serving
-from sherdlab.workflows.choices import Choices
+from sherdlab.workflows.choices import Choices, Finding
 from sherdlab_core.errors import SherdlabError
-from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
 
@@ -24,9 +24,7 @@ def serve(
     workspace: Path | None = None,
     studio_url: str | None = None,
     buckets: Collection[str] = (),
-    profile: Path | None = None,
-    confidence: float | None = None,
-    margin_mm: float | None = None,
+    **finding: Unpack[Finding],
 ) -> Iterator[str]:
     """Yields the backend's URL. Secrets come from the environment, which a process list does not show."""
     user, password = os.environ.get("SHERDLAB_BACKEND_USER"), os.environ.get("SHERDLAB_BACKEND_PASSWORD")
@@ -40,9 +38,7 @@ def serve(
     if studio_url and not token:
         raise SherdlabError("Set LABEL_STUDIO_API_KEY to a token from Label Studio's Account & Settings page.")
     opened = Workspace(workspace) if workspace else None
-    choices = Choices.of(opened).changed(profile, confidence, margin_mm)
+    choices = Choices.of(opened).changed(finding)
     images = ImageSources(opened, Studio(studio_url, token) if studio_url and token else None, buckets)
-    with serving(
-        create_app(Predictor(Finder(choices.profile, choices.tuning), images), login=login), host, port
-    ) as url:
+    with serving(create_app(Predictor(choices.finder(), images), login=login), host, port) as url:
         yield url

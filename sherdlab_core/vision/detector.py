@@ -2,20 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
+from sherdlab_core.errors import SherdlabError
 from sherdlab_core.geometry import grown
-from sherdlab_core.vision.ink import network_input, resize
-from sherdlab_core.vision.model import session
+from sherdlab_core.vision.ink import grey_of, network_input, resize
+from sherdlab_core.vision.model import Model
 
 _STRIDE = 32
 _BORDER_PX = 8
-_LONGEST_PX = 1280
-_MASK_STRIDE = 4
+_ULTRALYTICS_GREY = 114
 _MASK_MARGIN_PX = 14
 _MOST_PROPOSALS = 400
 
@@ -30,30 +29,42 @@ class Proposal:
 
 
 class Detector:
-    def __init__(self, file: Path, area_px: int) -> None:
-        self._session, self._area_px = session(file), area_px
+    def __init__(self, model: Model) -> None:
+        if model.facts.detector is None:
+            raise SherdlabError(f"The model {model.folder} has no detector.")
+        self._facts, self._session = model.facts.detector, model.session("detector")
 
-    def propose(self, ink: Pixels, lowest_score: float, size: float = 1) -> list[Proposal]:
-        """Best first, in the pixels of `ink`, which the network sees at `size` times its usual size."""
+    def _input(self, page: Pixels, size: tuple[int, int]) -> Pixels:
+        padding = [(_BORDER_PX, _BORDER_PX + -(side + 2 * _BORDER_PX) % _STRIDE) for side in size[::-1]]
+        small = resize(page, *size)
+        if self._facts.sees == "ink":
+            return network_input(np.pad(small, padding))[None]
+        channels = grey_of(small)[None]
+        if self._facts.sees == "rgb":
+            channels = small.transpose(2, 0, 1) if small.ndim == 3 else channels.repeat(3, axis=0)
+        return np.pad(channels, [(0, 0), *padding], constant_values=_ULTRALYTICS_GREY).astype(np.float32) / 255
+
+    def propose(self, ink: Pixels, pixels: Pixels, lowest_score: float) -> list[Proposal]:
+        """Best first, in the pixels of `ink`. `pixels` is the same page as it is printed, at any size."""
         height, width = ink.shape
-        zoom = size * min(math.sqrt(self._area_px / ink.size), _LONGEST_PX / max(ink.shape))
-        small = resize(ink, max(1, round(width * zoom)), max(1, round(height * zoom)))
-        padding = [(_BORDER_PX, _BORDER_PX + -(side + 2 * _BORDER_PX) % _STRIDE) for side in small.shape]
-        (table,), (prototypes,) = self._session.run(None, {"ink": network_input(np.pad(small, padding))[None, None]})
+        zoom = min(math.sqrt(self._facts.area_px / ink.size), self._facts.longest_px / max(ink.shape))
+        size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
+        image = self._input(ink if self._facts.sees == "ink" else pixels, size)
+        (table,), (prototypes,) = self._session.run(None, {"image": image[None]})
         table = table.T[table[4] >= lowest_score]
         table[:, :2] -= table[:, 2:4] / 2
         kept = cv2.dnn.NMSBoxes(table[:, :4].tolist(), table[:, 4].tolist(), lowest_score, 0.6)
-        zooms = np.array([small.shape[1] / width, small.shape[0] / height])
-        return [self._proposal(table[i], prototypes, zooms, ink.shape) for i in kept[:_MOST_PROPOSALS]]
+        zooms, stride = np.array(size) / (width, height), image.shape[1] / prototypes.shape[1]
+        return [self._proposal(table[i], prototypes, zooms, stride, ink.shape) for i in kept[:_MOST_PROPOSALS]]
 
     @staticmethod
-    def _proposal(row: Pixels, prototypes: Pixels, zooms: Pixels, shape: tuple[int, ...]) -> Proposal:
+    def _proposal(row: Pixels, prototypes: Pixels, zooms: Pixels, stride: float, shape: tuple[int, ...]) -> Proposal:
         corner = (row[:2] - _BORDER_PX) / zooms
         box = grown((*corner, *(corner + row[2:4] / zooms)), _MASK_MARGIN_PX / zooms.max(), shape)
         cells = np.einsum("c,chw->hw", row[5:], prototypes)
         # From a pixel of the box to the mask cell under it, centre to centre.
-        step = zooms / _MASK_STRIDE
-        start = (np.array(box[:2]) + 0.5) * step + _BORDER_PX / _MASK_STRIDE - 0.5
+        step = zooms / stride
+        start = (np.array(box[:2]) + 0.5) * step + _BORDER_PX / stride - 0.5
         to_cells = np.array([[step[0], 0, start[0]], [0, step[1], start[1]]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         logits = cv2.warpAffine(cells, to_cells, (box[2] - box[0], box[3] - box[1]), flags=flags)

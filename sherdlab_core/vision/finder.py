@@ -1,90 +1,112 @@
 """Finds the drawings on a page: detector, strokes, classifier and outline, in that order."""
 
 import math
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
-from sherdlab_core.geometry import box_of, grown, mask_of, outline_from, reading_order, window
+from sherdlab_core.geometry import grown, inside, outline_from, reading_order, window
 from sherdlab_core.profiles import Profile
-from sherdlab_core.records import A4_LENGTH_MM, Drawing
-from sherdlab_core.vision.classifier import Classifier
+from sherdlab_core.records import A4_LENGTH_MM, Drawing, Outline
+from sherdlab_core.vision.classifier import WANTED, Chances, Classifier
 from sherdlab_core.vision.detector import Detector
-from sherdlab_core.vision.ink import ink_of, shrink
-from sherdlab_core.vision.model import facts_of, model_folder
+from sherdlab_core.vision.model import Model
 from sherdlab_core.vision.outline import outline_round
-from sherdlab_core.vision.strokes import Claim, Strokes
+from sherdlab_core.vision.strokes import Claim, tight_claim
+from sherdlab_core.vision.tracing import TracedPage
 from sherdlab_core.vision.tuning import Tuning
 
-# Strokes are traced within these sizes of page: enough to part two that nearly touch, and no more.
-_TRACED_PX = (1400, 2400)
+
+@dataclass(frozen=True)
+class Found:
+    drawing: Drawing
+    claim: Claim
+    chances: Chances
+
+    @property
+    def evidence(self) -> tuple[float, float, float]:
+        """What a model's calibration weighs."""
+        wanted = self.chances[WANTED]["YES"] if WANTED in self.chances else 0.5
+        return _log_odds(self.claim.score), _log_odds(wanted), 1
 
 
-class _TracedPage:
-    def __init__(self, pixels: Pixels) -> None:
-        length = max(pixels.shape[:2])
-        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
-        # Whole ratios have a fast path in OpenCV.
-        ratio = math.ceil(length / _TRACED_PX[1]) if length > _TRACED_PX[0] else 1 / math.ceil(_TRACED_PX[0] / length)
-        self.ink = ink_of(shrink(grey, 1 / ratio))
-        self.zooms = np.array(self.ink.shape[::-1]) / grey.shape[::-1]
-        self.strokes = Strokes(self.ink)
+def _log_odds(chance: float) -> float:
+    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
 
 
 class Finder:
     """Safe to call from several threads."""
 
-    def __init__(self, profile: Profile, tuning: Tuning) -> None:
-        folder = model_folder(profile.model)
-        facts = facts_of(folder)
-        self.profile, self._tuning = profile, tuning
-        self._detector = Detector(folder / "detector.onnx", facts.page_area_px)
-        self._classifier = Classifier(folder / "classifier.onnx", facts)
+    def __init__(
+        self, profile: Profile, tuning: Tuning, detector: Model | None = None, classifier: Model | None = None
+    ) -> None:
+        """A network that is not given is that of the profile's model."""
+        detector, classifier = detector or Model.named(profile.model), classifier or Model.named(profile.model)
+        self.profile, self.tuning, self._calibration = profile, tuning, detector.facts.calibration
+        self._detector, self._classifier = Detector(detector), Classifier(classifier)
+        # A detector is checked only by the classifier that it was trained and calibrated with.
+        self._verifier = Classifier(detector) if detector != classifier and detector.facts.classifier else None
+        self.version = self.model_version = "+".join(dict.fromkeys([detector.facts.version, classifier.facts.version]))
         # Other settings give other predictions, so they are part of the version.
-        self.version = facts.version
         if tuning != Tuning():
             self.version += f"-c{tuning.confidence:g}-m{tuning.margin_mm:g}"
 
-    def find(self, pixels: Pixels) -> list[Drawing]:
-        """The drawings on a grey or RGB page, in reading order."""
-        page = _TracedPage(pixels)
-        # Confidence is the geometric mean of two scores, so nothing below its square can reach it.
-        proposals = self._detector.propose(page.ink, max(0.02, self._tuning.confidence**2))
-        drawings = [self._drawing(page, claim) for claim in page.strokes.claims(proposals)]
-        drawings = [drawing for drawing in drawings if (drawing.confidence or 0) >= self._tuning.confidence]
-        return [drawings[index] for index in reading_order([drawing.outline for drawing in drawings])]
+    def find(self, page: TracedPage) -> list[Found]:
+        """In reading order."""
+        # The classifier can raise a weak proposal to the wanted confidence, but not from nothing.
+        proposals = self._detector.propose(page.ink, page.pixels, max(0.01, self.tuning.confidence / 5))
+        judged = (self._judged(page, claim) for claim in page.strokes.claims(proposals))
+        found = [entry for entry in judged if (entry.drawing.confidence or 0) >= self.tuning.confidence]
+        return [found[index] for index in reading_order([entry.drawing.outline for entry in found])]
 
-    def find_in(self, pixels: Pixels, box: Box) -> Drawing | None:
+    def find_in(self, page: TracedPage, box: Box) -> Found | None:
         """The one drawing that a person has put a box round, or `None` if the box is blank."""
-        page = _TracedPage(pixels)
-        traced = grown(np.array(box) * np.tile(page.zooms, 2), 0, page.ink.shape)
-        claim = page.strokes.within(traced)
+        claim = page.strokes.within(grown(np.array(box) * np.tile(page.zooms, 2), 0, page.ink.shape))
         if claim is None:
             return None
         # A box takes in the item number too. The detector knows it from the drawing, if it sees the drawing.
         alone = np.zeros_like(page.ink)
         alone[window(claim.box)] = page.ink[window(claim.box)] * claim.own
-        for proposed in page.strokes.claims(self._detector.propose(alone, 0.05)[:1]):
-            if np.count_nonzero(proposed.own) > 0.85 * np.count_nonzero(claim.own) and _mostly_fills(
-                proposed.box, claim.box
-            ):
+        for proposed in page.strokes.claims(self._detector.propose(alone, cv2.bitwise_not(alone), 0.05)[:1]):
+            if proposed.own.sum() > 0.85 * claim.own.sum() and _mostly_fills(proposed.box, claim.box):
                 claim = proposed
-        drawing = self._drawing(page, claim)
-        return Drawing(drawing.outline, drawing.classes)
+        found = self._judged(page, claim)
+        return replace(found, drawing=replace(found.drawing, confidence=None))
 
-    def _drawing(self, page: _TracedPage, claim: Claim) -> Drawing:
-        points = outline_round(claim, page.strokes, self._tuning.margin_mm * max(page.ink.shape) / A4_LENGTH_MM)
-        traced = outline_from(points)
-        box = box_of(traced, page.ink.shape[1], page.ink.shape[0])
-        judgement = self._classifier.judge(page.ink[window(box)] & mask_of(traced, box))
-        classes = {
-            group.name: judgement.classes[group.name]
+    def without(self, page: TracedPage, found: Found, strokes: Pixels) -> Found:
+        """Outlined again, less the strokes whose flag is set: those that have turned out to be lettering."""
+        lettering = found.claim.own & strokes[page.strokes.labels[window(found.claim.box)]]
+        claim = lettering.any() and tight_claim(found.claim.score, found.claim.box, found.claim.own & ~lettering)
+        if not isinstance(claim, Claim):
+            return found
+        return Found(replace(found.drawing, outline=self._outline(page, claim)), claim, found.chances)
+
+    def classes_of(self, page: TracedPage, outline: Outline) -> dict[str, str]:
+        return self._classes(self._classifier.judge(inside(page.ink, outline_from(outline * page.zooms))))
+
+    def _classes(self, chances: Chances) -> dict[str, str]:
+        likeliest = {head: max(values, key=values.__getitem__) for head, values in chances.items()}
+        return {
+            group.name: likeliest[group.name]
             for group in self.profile.classes
-            if judgement.classes.get(group.name) in group.values
+            if likeliest.get(group.name) in group.values
         }
-        confidence = round(math.sqrt(claim.score * judgement.wanted), 3)
-        return Drawing(outline_from(points / page.zooms), classes, confidence=confidence)
+
+    def _outline(self, page: TracedPage, claim: Claim) -> Outline:
+        margin_px = self.tuning.margin_mm * max(page.ink.shape) / A4_LENGTH_MM
+        return outline_from(outline_round(claim, page.strokes, margin_px) / page.zooms)
+
+    def _judged(self, page: TracedPage, claim: Claim) -> Found:
+        outline = self._outline(page, claim)
+        ink = inside(page.ink, outline_from(outline * page.zooms))
+        chances = self._classifier.judge(ink)
+        if self._verifier:
+            chances[WANTED] = self._verifier.judge(ink)[WANTED]
+        found = Found(Drawing(outline, self._classes(chances)), claim, chances)
+        confidence = 1 / (1 + math.exp(-float(np.dot(self._calibration, found.evidence))))
+        return replace(found, drawing=replace(found.drawing, confidence=round(confidence, 3)))
 
 
 def _mostly_fills(inner: Box, outer: Box) -> bool:

@@ -10,9 +10,13 @@ _WIDEST_INK_PX = 31  # on the paper map: a darker patch wider than a third of th
 _GAMMA = ((np.arange(256) / 255) ** 0.6).astype(np.float32)
 
 
+def grey_of(image: Pixels) -> Pixels:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+
+
 def ink_of(image: Pixels) -> Pixels:
     """How much darker than the paper round it each pixel is: 0 for paper, 255 for black."""
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+    grey = grey_of(image)
     step = max(1, max(grey.shape) // (4 * _PAPER_MAP_PX))
     sample: Pixels = np.ascontiguousarray(grey[::step, ::step])
     brightest = max(float(np.percentile(sample, 90)), 32)
