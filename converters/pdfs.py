@@ -1,13 +1,17 @@
 """PDF pages to pixels. Pages are always rendered: an extracted image can be inverted, or one layer of three."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pymupdf
 
 from converters.rendering import LARGEST_PX, Rendering
+from converters.text_layers import text_of
 from sherdlab_core.errors import UnreadableError
+from sherdlab_core.reading.text import PageText
 
 _USUAL_DPI = 300
 _FINEST_DPI = 600
@@ -16,14 +20,20 @@ _FAILURES = (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase)
 pymupdf.TOOLS.mupdf_display_errors(False)
 
 
-def _dpi_for(page: pymupdf.Page) -> float:
-    area_pt = page.rect.get_area()
-    dpi = _USUAL_DPI
+def _scan_dpi(page: pymupdf.Page) -> int:
+    """Zero unless one image covers the page."""
+    dpi = 0
     for image in page.get_image_info():
         covered_pt = pymupdf.Rect(image["bbox"]).get_area()
-        if covered_pt > 0.7 * area_pt:  # a scan keeps its detail
+        if covered_pt > 0.7 * page.rect.get_area():
             dpi = max(dpi, round(_PT_PER_INCH * math.sqrt(image["width"] * image["height"] / covered_pt)))
-    return min(dpi, _FINEST_DPI, _PT_PER_INCH * math.sqrt(LARGEST_PX / area_pt))
+    return dpi
+
+
+def _dpi_for(page: pymupdf.Page) -> float:
+    """A scan keeps its detail."""
+    largest = _PT_PER_INCH * math.sqrt(LARGEST_PX / page.rect.get_area())
+    return min(max(_USUAL_DPI, _scan_dpi(page)), _FINEST_DPI, largest)
 
 
 class PdfFile:
@@ -57,6 +67,17 @@ class PdfFile:
         if (complaint or self._document.is_repaired) and pixels.min() == pixels.max():
             raise UnreadableError("the page is damaged: nothing on it can be drawn")
         return Rendering.of(pixels, dpi)
+
+    def texts(self) -> Iterator[tuple[int, PageText]]:
+        """Each page's number and text layer. What is damaged is left to OCR."""
+        for number in range(1, self.page_count + 1):
+            label = ""
+            with suppress(*_FAILURES):
+                page = self._document[number - 1]
+                with suppress(*_FAILURES):
+                    label = page.get_label()
+                yield number, text_of(page, _scan_dpi(page) > 0, label)
+            pymupdf.TOOLS.store_shrink(100)
 
     def close(self) -> None:
         self._document.close()

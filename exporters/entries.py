@@ -14,6 +14,10 @@ class Entry:
     verdict: Verdict
 
 
+def prefixed(drawing_id: str, prefix: str) -> str:
+    return f"{prefix}-{drawing_id}" if prefix else drawing_id
+
+
 def entries_of(verdict: Verdict, prefix: str) -> list[Entry]:
     drawings = sorted(verdict.statement.drawings, key=counter_of)
-    return [Entry(f"{prefix}-{drawing.id}" if prefix else str(drawing.id), drawing, verdict) for drawing in drawings]
+    return [Entry(prefixed(str(drawing.id), prefix), drawing, verdict) for drawing in drawings]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from converters.sources import EXPORT_MANIFEST
 from converters.yolo_sets import CLASSIFIER
-from exporters.catalogue_csv import write_catalogue_csv
+from exporters.catalogue_csv import write_catalogue_csv, write_issues_csv
 from exporters.catalogue_pdf import Figure, figure_of, write_catalogue_pdf
 from exporters.coco import image_name, write_coco
 from exporters.crops import crop_as_found, upright
@@ -60,6 +60,7 @@ def write_export(
             shutil.copyfile(workspace.image_path(sheet), stage / image_name(sheet))
         write_coco(stage / "coco.json", sheets, entries, layout.profile.name)
         write_catalogue_csv(stage / "catalogue.csv", entries, layout.profile)
+        write_issues_csv(stage / "issues.csv", verdicts, layout.prefix)
         write_catalogue_pdf(stage / "catalogue.pdf", figures, layout.paper_pt)
         shutil.rmtree(scratch)
         if layout.training_set:

@@ -1,10 +1,11 @@
 """Plain functions on outlines and boxes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sherdlab_core.arrays import Box, Pixels, Points
 from sherdlab_core.records import Outline
@@ -20,6 +21,27 @@ def box_of(outline: Outline, width_px: int, height_px: int) -> Box:
 def grown(box: Sequence[float], by_px: float, shape: tuple[int, ...]) -> Box:
     x0, y0, x1, y1 = box
     return box_of(((x0 - by_px, y0 - by_px), (x1 + by_px, y1 + by_px)), shape[1], shape[0])
+
+
+def box_round(boxes: Iterable[Sequence[int]]) -> Box:
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
+
+
+def bounds_of(outline: Outline) -> tuple[float, float, float, float]:
+    xs, ys = zip(*outline, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def distance_px(outline: Outline, point: tuple[float, float]) -> float:
+    """Zero inside the outline."""
+    return max(0, -cv2.pointPolygonTest(np.array(outline, np.float32), point, True))
+
+
+def gaps_px(first: ArrayLike, second: ArrayLike) -> Pixels:
+    """The distance between boxes, with a row for each of `first` and a column for each of `second`."""
+    a, b = np.array(first, float).reshape(-1, 1, 4), np.array(second, float).reshape(1, -1, 4)
+    return np.asarray(np.linalg.norm(np.maximum(a[..., :2] - b[..., 2:], b[..., :2] - a[..., 2:]).clip(0), axis=2))
 
 
 def corners_of(box: Sequence[float]) -> Outline:

@@ -1,17 +1,115 @@
-"""Each page is predicted once by each model version."""
+"""Each page is looked at once by each model version. Its prediction also draws on the rest of its book."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from sherdlab_core.arrays import Pixels
-from sherdlab_core.records import Page, Statement
+from sherdlab_core.deriving import described
+from sherdlab_core.parallel import in_parallel
+from sherdlab_core.reading.book import read_book
+from sherdlab_core.reading.lengths import paper_px_per_cm
+from sherdlab_core.reading.plates import Leaf
+from sherdlab_core.reading.sighting import Sighting, read_text, sight
+from sherdlab_core.reading.text import PageText
+from sherdlab_core.records import WHOLE_PLATE, Page, Sheet, Statement
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.vision.tracing import TracedPage
 from sherdlab_core.workspace import Workspace
 
+# Raise it when sightings change, so that stored ones are made again.
+_REVISION = 1
+Advance = Callable[[], None]
 
-def predicted(workspace: Workspace, finder: Finder, page: Page, pixels: Pixels | None = None) -> Statement:
-    """The stored prediction, made now if there is none. Give `pixels` if they are at hand."""
-    if stored := workspace.prediction(page, finder.version):
+
+def _key(page: Page, finder: Finder) -> str:
+    return f"sighting/{_REVISION}/{page.id}/{finder.version}"
+
+
+def layer_key(sheet_id: str) -> str:
+    return f"layer/{sheet_id}"
+
+
+def sighted(workspace: Workspace, finder: Finder, page: Page, pixels: Pixels | None = None) -> Sighting:
+    """The stored sighting, made now if there is none. Give `pixels` if they are at hand."""
+    if stored := workspace.note(_key(page, finder), Sighting):
         return stored
-    drawings = [
-        found.drawing for found in finder.find(TracedPage(workspace.pixels(page) if pixels is None else pixels))
+    layer = workspace.note(layer_key(page.sheet.id), PageText)
+    layer = layer.part(page.sheet.width_px, page.left_px, page.width_px) if layer else None
+    sighting = sight(workspace.pixels(page) if pixels is None else pixels, layer, finder)
+    workspace.keep_notes({_key(page, finder): sighting})
+    return sighting
+
+
+def _read_in_full(workspace: Workspace, finder: Finder, page: Page, sighting: Sighting) -> Sighting:
+    key = f"text/{_REVISION}/{page.id}"
+    if not (text := workspace.note(key, PageText)):
+        lines = read_text(TracedPage(workspace.pixels(page)), sighting.text)
+        text = replace(sighting.text, lines=tuple(replace(line, numbers={}) for line in lines))
+    sighting = replace(sighting, text=text, is_read=True)
+    workspace.keep_notes({key: text, _key(page, finder): sighting})
+    return sighting
+
+
+def _statements(sightings: dict[Page, Sighting], layers: dict[int, PageText]) -> dict[Page, Statement]:
+    """`layers` hold the text of pages that were not looked at, too."""
+    of_number = {number: list(pages) for number, pages in groupby(sightings, lambda page: page.sheet.number)}
+    # Positions count the pages of the book, of which a spread holds two.
+    leaves: dict[Page | int, Leaf] = {}
+    halves = 0
+    for number in sorted(of_number.keys() | layers.keys()):
+        for page in of_number.get(number, ()):
+            halves += page.half == "b"
+            leaves[page] = Leaf(number, number + halves, sightings[page], paper_px_per_cm(page.sheet))
+        if number not in of_number:
+            leaves[number] = Leaf(number, number + halves, Sighting(layers[number]))
+    statements = zip(leaves, read_book(list(leaves.values())), strict=True)
+    return {page: statement for page, statement in statements if isinstance(page, Page)}
+
+
+def _lacks_text(statement: Statement) -> bool:
+    has_entries = any(passages.keys() - {WHOLE_PLATE} for passages in statement.passages.values())
+    return bool(statement.drawings) and not has_entries
+
+
+def predict_book(
+    workspace: Workspace, finder: Finder, pages: Sequence[Page], reading: Callable[[int], Advance] | None = None
+) -> list[Statement]:
+    """Record a prediction for each of `pages`, which are of one file.
+
+    Scanned pages without drawings are read only if `reading` is given. It is told their count, and returns the
+    function to call after each.
+    """
+    source_id, wanted = pages[0].sheet.source_id, set(pages)
+    every = {
+        page: sighted(workspace, finder, page) if page in wanted else workspace.note(_key(page, finder), Sighting)
+        for page in workspace.pages_in(source_id)
+    }
+    sightings = {page: sighting for page, sighting in every.items() if sighting}
+    stored = workspace.notes(layer_key(Sheet.id_of(source_id, 0))[:-1], PageText)
+    layers = {int(name.rpartition("p")[2]): text for name, text in stored.items()}
+    statements = _statements(sightings, layers)
+    unread = [page for page, sighting in sightings.items() if not sighting.is_read]
+    if reading and unread and any(map(_lacks_text, statements.values())):
+        advance = reading(len(unread))
+        read = in_parallel(lambda page: _read_in_full(workspace, finder, page, sightings[page]), unread)
+        for page, sighting in zip(unread, read, strict=True):
+            sightings[page] = sighting
+            advance()
+        statements = _statements(sightings, layers)
+    return [
+        workspace.record(page, replace(described(statements[page], finder.profile), author=finder.version))
+        for page in pages
     ]
-    return workspace.record(page, Statement("prediction", finder.version, tuple(drawings)))
+
+
+def predicted(workspace: Workspace, finder: Finder, page: Page) -> Statement:
+    """The stored prediction, made now if there is none."""
+    return workspace.prediction(page, finder.version) or predict_book(workspace, finder, [page])[0]
+
+
+def predict_alone(finder: Finder, pixels: Pixels, dpi: float | None) -> Statement:
+    """For an image that belongs to no workspace."""
+    paper = paper_px_per_cm(Sheet("", "", 1, pixels.shape[1], pixels.shape[0], dpi))
+    (statement,) = read_book([Leaf(1, 1, sight(pixels, None, finder), paper)])
+    return replace(described(statement, finder.profile), author=finder.version)

@@ -6,6 +6,36 @@ from typing import Literal
 Outline = tuple[tuple[float, float], ...]
 A4_LENGTH_MM = 297
 MM_PER_INCH = 25.4
+WHOLE_PLATE = "*"
+"""In place of an item's number, beside what a caption says of all its items."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Something that a person should look at."""
+
+    kind: str
+    text: str
+    drawing_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ScaleBar:
+    box: tuple[float, float, float, float]
+    """Its longer side runs from the 0 to the last number."""
+    length: str
+    """As it is printed or typed: `5 cm`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """What a book says of one item."""
+
+    text: str
+    page: int
+    """Where in the file it says so."""
+    in_key: bool = False
+    """Whether the plate's caption lists the item."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +49,7 @@ class Drawing:
     confidence: float | None = None
     id: str | None = None
     """`None`, or the editor's name for the region, until a workspace gives the lasting one."""
+    doubts: tuple[Doubt, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +104,11 @@ class Statement:
     made_at: str = ""
     ground_truth: bool = False
     deleted: bool = False
+    bars: tuple[ScaleBar, ...] = ()
+    passages: dict[str, dict[str, Passage]] = field(default_factory=dict)
+    """Of a prediction: by plate and item number, also for the items that were not found."""
+    other_numbers: tuple[str, ...] = ()
+    """Of a prediction: the item numbers of things that are not drawings."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +118,8 @@ class Verdict:
     page: Page
     statement: Statement
     model_version: str | None
+    predictions: tuple[Statement, ...] = ()
+    """Oldest first, but for the current model's, which is last."""
 
     @property
     def accepted(self) -> bool:

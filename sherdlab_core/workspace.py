@@ -2,19 +2,23 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, astuple, replace
+from dataclasses import astuple, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import decoded, encoded, write_atomically
 from sherdlab_core.identity import Known, identify
-from sherdlab_core.records import Drawing, Page, Sheet, Statement, Verdict
-from sherdlab_core.review import latest_revisions, verdict_on
+from sherdlab_core.records import Page, Sheet, Statement, Verdict
+from sherdlab_core.review import latest_prediction, latest_revisions, verdict_on
 
+T = TypeVar("T")
 FORMAT_VERSION = 1
 DATABASE = "workspace.sqlite"
 INSIDE_EXPORT = ".sherdlab"
@@ -36,6 +40,11 @@ CREATE TABLE IF NOT EXISTS regions (
     page_id TEXT NOT NULL REFERENCES pages, name TEXT NOT NULL, drawing_id TEXT NOT NULL,
     PRIMARY KEY (page_id, name));
 CREATE TABLE IF NOT EXISTS uploads (image_url TEXT PRIMARY KEY, page_id TEXT NOT NULL REFERENCES pages);
+CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS edits (
+    sequence INTEGER PRIMARY KEY, drawing_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+    file TEXT NOT NULL, made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP);
+CREATE TABLE IF NOT EXISTS exported (drawing_id TEXT NOT NULL, row TEXT NOT NULL, PRIMARY KEY (drawing_id, row));
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -45,10 +54,9 @@ FROM pages JOIN sheets ON sheets.id = sheet_id WHERE in_use AND {} ORDER BY sour
 """
 
 
-def _statement(body: str) -> Statement:
-    plain = json.loads(body)
-    drawings = (Drawing(**entry | {"outline": tuple(map(tuple, entry["outline"]))}) for entry in plain["drawings"])
-    return Statement(**plain | {"drawings": tuple(drawings)})
+@cache
+def _coder(kind: type[T]) -> TypeAdapter[T]:
+    return TypeAdapter(kind)
 
 
 class Workspace:
@@ -96,6 +104,45 @@ class Workspace:
     def remember(self, name: str, value: object) -> None:
         self._query("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
 
+    def note(self, name: str, kind: type[T]) -> T | None:
+        """Notes keep the results of slow work. Unlike statements, they can be made again."""
+        rows = self._query("SELECT body FROM notes WHERE name = ?", name)
+        return _coder(kind).validate_json(rows[0][0]) if rows else None
+
+    def notes(self, prefix: str, kind: type[T]) -> dict[str, T]:
+        rows = self._query("SELECT name, body FROM notes WHERE name GLOB ?", f"{prefix}*")
+        return {name: _coder(kind).validate_json(body) for name, body in rows}
+
+    def keep_notes(self, notes: Mapping[str, object]) -> None:
+        rows = [(name, _coder(type(note)).dump_json(note).decode()) for name, note in notes.items()]
+        with self._connection() as database:
+            database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
+
+    def edits(self) -> dict[str, dict[str, str]]:
+        """The latest value that a table has given to each cell, by drawing id and column."""
+        edits: dict[str, dict[str, str]] = {}
+        for drawing_id, name, value in self._query("SELECT drawing_id, name, value FROM edits ORDER BY sequence"):
+            edits.setdefault(drawing_id, {})[name] = value
+        return edits
+
+    def record_edits(self, cells: Sequence[tuple[str, str, str]], file: str) -> None:
+        """Each cell is a drawing id, a column and a value. All are stored, or none."""
+        with self._connection() as database:
+            rows = [(*cell, file) for cell in cells]
+            database.executemany("INSERT INTO edits (drawing_id, name, value, file) VALUES (?, ?, ?, ?)", rows)
+
+    def exported(self) -> dict[str, list[dict[str, str]]]:
+        """Every form in which each drawing's row has been exported, and so may come back in a table."""
+        rows: dict[str, list[dict[str, str]]] = {}
+        for drawing_id, row in self._query("SELECT drawing_id, row FROM exported ORDER BY rowid"):
+            rows.setdefault(drawing_id, []).append(json.loads(row))
+        return rows
+
+    def record_exported(self, rows: Mapping[str, Mapping[str, str]]) -> None:
+        with self._connection() as database:
+            coded = [(drawing_id, json.dumps(row)) for drawing_id, row in rows.items()]
+            database.executemany("INSERT OR REPLACE INTO exported VALUES (?, ?)", coded)
+
     def _pages(self, condition: str, *values: object) -> list[Page]:
         return [Page(Sheet(*row[:6]), *row[6:]) for row in self._query(_PAGES.format(condition), *values)]
 
@@ -107,6 +154,9 @@ class Workspace:
 
     def pages_of(self, sheet_id: str) -> list[Page]:
         return self._pages("sheet_id = ?", sheet_id)
+
+    def pages_in(self, source_id: str) -> list[Page]:
+        return self._pages("source_id = ?", source_id)
 
     def image_path(self, image: Page | Sheet) -> Path:
         return self.page_images / f"{image.id}.png"
@@ -157,15 +207,14 @@ class Workspace:
     @staticmethod
     def _history(database: sqlite3.Connection, page: Page) -> list[Statement]:
         rows = database.execute("SELECT body FROM statements WHERE page_id = ? ORDER BY sequence", (page.id,))
-        return [_statement(body) for (body,) in rows]
+        return [_coder(Statement).validate_json(body) for (body,) in rows]
 
     def history(self, page: Page) -> list[Statement]:
         with self._connection() as database:
             return self._history(database, page)
 
     def prediction(self, page: Page, model_version: str) -> Statement | None:
-        matching = (said for said in self.history(page) if said.kind == "prediction" and said.author == model_version)
-        return next(matching, None)
+        return latest_prediction(self.history(page), model_version)
 
     def verdict(self, page: Page) -> Verdict | None:
         return verdict_on(page, self.history(page), self.setting("model_version"))
@@ -178,17 +227,15 @@ class Workspace:
         with self._connection() as database:
             database.execute("BEGIN IMMEDIATE")
             history = self._history(database, page)
-            if statement.kind == "prediction":
-                for said in history:
-                    if (said.kind, said.author) == (statement.kind, statement.author):
-                        return said
-            else:
+            if statement.kind != "prediction":
                 database.execute("UPDATE pages SET under_review = 1 WHERE id = ? AND NOT under_review", (page.id,))
             known = Known(
                 {drawing.id: drawing.outline for said in history for drawing in said.drawings if drawing.id},
                 dict(database.execute("SELECT name, drawing_id FROM regions WHERE page_id = ?", (page.id,))),
             )
             named = replace(statement, drawings=identify(page.id, statement.drawings, known))
+            if named == latest_prediction(history, named.author):
+                return named
             for said in latest_revisions(history):
                 if said.key == named.key and (said == named or said.made_at > named.made_at):
                     return said
@@ -198,6 +245,7 @@ class Workspace:
                 [(page.id, given.id, kept.id) for given, kept in renamed if given.id and given.id != kept.id],
             )
             database.execute(
-                "INSERT INTO statements (page_id, body) VALUES (?, ?)", (page.id, json.dumps(asdict(named)))
+                "INSERT INTO statements (page_id, body) VALUES (?, ?)",
+                (page.id, _coder(Statement).dump_json(named).decode()),
             )
         return named

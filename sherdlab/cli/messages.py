@@ -29,6 +29,8 @@ def say_report(report: "Report") -> None:
     for kept in report.kept:
         typer.echo(f"A file of yours stood where the export writes. It is now {kept}")
     typer.echo(f"Exported {_counted(report.drawings, 'drawing')} from {_counted(report.pages, 'page')} to {report.out}")
+    if report.doubts:
+        typer.echo(f"{report.out / 'issues.csv'} lists {_counted(report.doubts, 'doubt')} to look at.")
     if report.waiting:
         typer.echo(f"Left out {_counted(report.waiting, 'page')} that nobody has submitted.")
 

@@ -1,12 +1,14 @@
 """Streams files, page by page, into a workspace, with a prediction for each page."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 
 from converters.page_ranges import PageRanges
+from converters.pdfs import PdfFile
 from converters.rendering import Rendering
 from converters.sources import find_files, open_source, source_id, source_name
 from converters.spreads import is_spread, pages_of
@@ -15,7 +17,7 @@ from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.parallel import in_parallel
-from sherdlab_core.predicting import predicted
+from sherdlab_core.predicting import layer_key, predict_book, sighted
 from sherdlab_core.records import Page, Sheet, Skipped
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
@@ -70,7 +72,7 @@ def store_sheet(workspace: Workspace, finder: Finder, sheet: Sheet, pixels: Pixe
     pages = workspace.pages_of(sheet.id) if workspace.is_under_review(sheet.id) else pages_of(sheet, pixels, split)
     workspace.store_pages(pages, pixels)
     for page in pages:
-        predicted(workspace, finder, page, pixels[:, page.left_px :][:, : page.width_px])
+        sighted(workspace, finder, page, pixels[:, page.left_px :][:, : page.width_px])
     return pages
 
 
@@ -95,6 +97,10 @@ def ingest(workspace: Workspace, finder: Finder, inputs: Inputs, split_spreads: 
         for source in inputs.sources:
             workspace.rename_source(source.id, source_name(source.path.name))
             with closing(open_source(source.path)) as file:
+                # Of every page: the catalogue is seldom within the range that holds the plates.
+                if isinstance(file, PdfFile) and not workspace.note(read := f"layers/{source.id}", bool):
+                    layers = {layer_key(Sheet.id_of(source.id, number)): text for number, text in file.texts()}
+                    workspace.keep_notes({**layers, read: True})
                 for number in source.numbers:
                     if pages := _stored(workspace, Sheet.id_of(source.id, number), split_spreads):
                         yield pages
@@ -112,7 +118,7 @@ def ingest(workspace: Workspace, finder: Finder, inputs: Inputs, split_spreads: 
         if isinstance(sheet, tuple):
             return store_sheet(workspace, finder, *sheet, split_spreads)
         for page in sheet:
-            predicted(workspace, finder, page)
+            sighted(workspace, finder, page)
         return sheet
 
     ingested = set()
@@ -120,4 +126,17 @@ def ingest(workspace: Workspace, finder: Finder, inputs: Inputs, split_spreads: 
         for pages in in_parallel(work, sheets()):
             ingested |= {page.id for page in pages}
             advance()
-    return [page for page in workspace.pages() if page.id in ingested]
+    pages = [page for page in workspace.pages() if page.id in ingested]
+    predict(workspace, finder, pages)
+    return pages
+
+
+def predict(workspace: Workspace, finder: Finder, pages: Sequence[Page]) -> None:
+    for _, book in groupby(pages, lambda page: page.sheet.source_id):
+        with ExitStack() as bars:
+            predict_book(
+                workspace,
+                finder,
+                list(book),
+                lambda count: bars.enter_context(progress_bar("Reading text pages", count)),
+            )

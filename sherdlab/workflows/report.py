@@ -11,6 +11,8 @@ class Report:
     out: Path
     pages: int
     drawings: int
+    doubts: int
+    """The rows of issues.csv."""
     skipped: tuple[Skipped, ...] = ()
     """Files, pages and tasks that could not be used, each with its cause."""
     kept: tuple[Path, ...] = ()

@@ -1,5 +1,6 @@
 """A profile names a material's classes, fields and models."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,7 +16,8 @@ COLUMNS = (
     *("id", "source", "page", "printed_page", "plate", "number", "description", "type", "position", "rotation"),
     *("confidence", "px_per_cm", "rim_diameter_cm", "height_cm", "width_cm", "status", "model_version", "annotators"),
 )
-_RESERVED = {"id", "source", "page", "confidence", "status", "model_version", "annotators", "prompt"}
+_RESERVED = {"id", "source", "page", "confidence", "status", "model_version", "annotators"}
+_RESERVED |= {"prompt", "bar", "bar_length", "doubts", "description_page"}
 
 
 def _plain_name(name: str) -> str:
@@ -28,6 +30,14 @@ def _plain_name(name: str) -> str:
 
 def _column(name: str) -> str:
     return name.casefold() if name.casefold() in COLUMNS else name
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
+    return pattern
 
 
 Name = Annotated[str, AfterValidator(_plain_name)]
@@ -51,6 +61,8 @@ class Profile(BaseModel):
     classes: list[DrawingClass] = Field(min_length=1)
     fields: list[Column]
     page_fields: list[Column]
+    patterns: dict[Column, Annotated[str, AfterValidator(_pattern)]] = {}
+    """For a field: the regular expression that takes it from the description."""
 
     @property
     def names(self) -> list[str]:
@@ -84,6 +96,10 @@ def load_profile(path: Path | None = None) -> Profile:
             elif key == "model" and (path.parent / str(value)).is_dir():
                 value = str((path.parent / value).resolve())
             settings[key] = value
+        if isinstance(patterns := settings.get("patterns"), dict) and isinstance(settings["fields"], list):
+            known = {str(name).strip().casefold(): name for name in settings["fields"]}
+            settings["patterns"] = {known.get(name.strip().casefold(), name): value for name, value in patterns.items()}
+            settings["fields"] = list(dict.fromkeys([*map(str, settings["fields"]), *settings["patterns"]]))
         return Profile.model_validate(settings)
     except ValidationError as error:
         faults = (f"{fault['loc'][0] if fault['loc'] else 'names'}: {fault['msg']}" for fault in error.errors())

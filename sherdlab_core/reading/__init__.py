@@ -1,0 +1,1 @@
+"""From a page's lettering to each drawing's number, plate, description, scale and size."""

@@ -1,0 +1,171 @@
+"""All that can be learnt from one page alone: its drawings, their numbers and sizes, its bars and its text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sherdlab_core.arrays import Box, Pixels
+from sherdlab_core.geometry import gaps_px, grown, window
+from sherdlab_core.reading.bars import bars_on
+from sherdlab_core.reading.labels import Label, assigned, label_in, numbers_of
+from sherdlab_core.reading.lettering import Run, line_of, runs_on
+from sherdlab_core.reading.measures import Size, size_of
+from sherdlab_core.reading.text import Line, PageText
+from sherdlab_core.records import Doubt, Drawing, ScaleBar
+from sherdlab_core.vision.finder import Finder, Found
+from sherdlab_core.vision.tracing import TracedPage
+
+_SURE = 0.85
+_FEWEST_LINES_OF_A_LAYER = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    drawing: Drawing
+    size: Size
+    label: str = ""
+    """All of the line that holds its number."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    text: PageText
+    """Less the item numbers and the lettering of bars."""
+    items: tuple[Item, ...] = ()
+    bars: tuple[ScaleBar, ...] = ()
+    others: tuple[Box, ...] = ()
+    """Large things that are not drawings: plans, photographs, other finds."""
+    other_numbers: tuple[str, ...] = ()
+    """Item numbers that belong to no drawing."""
+    is_read: bool = True
+    """A scanned page without drawings is read only if a plate turns out to need it."""
+
+
+def _owned(page: TracedPage, found: Sequence[Found]) -> Pixels:
+    owned = np.zeros(len(page.strokes.boxes), bool)
+    for entry in found:
+        owned[page.strokes.labels[window(entry.claim.box)][entry.claim.own]] = True
+    return owned
+
+
+def _others(page: TracedPage, owned: Pixels) -> Pixels:
+    """In page pixels. A frame round the plate is none."""
+    sides = (page.strokes.boxes[:, 2:] - page.strokes.boxes[:, :2]) / max(page.ink.shape)
+    is_frame = (sides.min(axis=1) > 0.25) & (
+        page.strokes.area_px < 0.03 * sides.prod(axis=1) * max(page.ink.shape) ** 2
+    )
+    chosen = ~owned & ~is_frame & (sides[:, 1] > 0.022) & (sides[:, 0] > 0.004)
+    chosen[0] = False
+    return np.asarray(page.strokes.boxes[chosen] / np.tile(page.zooms, 2)).round().astype(int)
+
+
+def _stands_alone(page: TracedPage, run: Run) -> bool:
+    """As a number does that has been taken for part of a drawing, and ornament does not."""
+    own = np.isin(page.strokes.labels[window(run.box)], run.members).sum()
+    crowd = page.strokes.inked[window(grown(run.box, 0.5 * run.height_px, page.ink.shape))].sum()
+    return bool(len(run.members) <= 5 and run.box[2] - run.box[0] < 4 * run.height_px and crowd < 2.2 * own)
+
+
+def _in_prose(line: Line, prose: Sequence[Line]) -> bool:
+    """The last word of a caption may be a number, alone on its line."""
+    return any(
+        abs(other.box[0] - line.box[0]) < line.height_px
+        and -line.height_px < line.box[1] - other.box[3] < 0.6 * line.height_px
+        for other in prose
+    )
+
+
+def _labels(lines: Sequence[Line]) -> Iterator[Label]:
+    prose = [line for line in lines if len(line.text) > 30]
+    return (label for line in lines if (label := label_in(line)) and not _in_prose(line, prose))
+
+
+def _covered(page: TracedPage, lines: Sequence[Line]) -> Pixels:
+    """Flags the strokes that lie wholly within a line's box."""
+    covered, strokes = np.zeros(len(page.strokes.boxes), bool), page.strokes.boxes
+    for line in lines:
+        box = grown(line.box * np.tile(page.zooms, 2), 2 + 0.2 * line.height_px * page.zooms[1], page.ink.shape)
+        covered |= ((strokes[:, :2] >= box[:2]) & (strokes[:, 2:] <= box[2:])).all(axis=1)
+    return covered
+
+
+def _numbered(
+    page: TracedPage, found: Sequence[Found], lines: list[Line], owned: Pixels, others: Pixels
+) -> dict[int, Label]:
+    outlines, labels = [entry.drawing.outline for entry in found], list(_labels(lines))
+    given = assigned(outlines, labels, others)
+    if len(given) == len(found) and not any(label.line.numbers for label in given.values()):
+        return given
+    # A number that stands close to its drawing, or in it, may have been taken for a part of it.
+    heights = [label.line.height_px * page.zooms[1] for label in given.values() if label.line.numbers]
+    length = max(page.ink.shape)
+    least, most = np.median(heights) * np.array([0.75, 1.35]) if len(heights) > 1 else (0.004 * length, 0.02 * length)
+    runs = [run for run in runs_on(page, owned, lines) if least <= run.height_px <= most and _stands_alone(page, run)]
+    for line in filter(None, (line_of(page, run) for run in runs[: 3 * len(found)])):
+        label = label_in(line)
+        if label and label.number[0].isdigit() and line.text[:1].isdigit() and sum(label.readings.values()) > 0.8:
+            labels.append(label)
+    return assigned(outlines, labels, others)
+
+
+def _orientation_doubts(found: Found) -> tuple[Doubt, ...]:
+    """The classes lean to upright and left, so an even chance here is real evidence of a turn."""
+    position, rotation = found.chances.get("position", {}), found.chances.get("rotation", {})
+    unsure = [
+        text
+        for chance, text in (
+            (position.get("BOTTOM", 0), "it may be upside down"),
+            (rotation.get("RIGHT", 0), "the section's side is unsure"),
+        )
+        if 1 - _SURE < chance < _SURE
+    ]
+    return tuple(Doubt("orientation", text) for text in unsure)
+
+
+def read_text(page: TracedPage, layer: PageText, usable: Pixels | None = None) -> list[Line]:
+    """The layer's lines, and those that only the ink holds."""
+    usable = np.ones(len(page.strokes.boxes), bool) if usable is None else usable
+    recognised = (line_of(page, run) for run in runs_on(page, usable, layer.lines))
+    return [*layer.lines, *filter(None, recognised)]
+
+
+def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
+    page = TracedPage(pixels)
+    layer = layer or PageText((), pixels.shape[1], pixels.shape[0])
+    found = finder.find(page)
+    owned = _owned(page, found)
+    others = _others(page, owned)
+    if not found:
+        is_read = len(layer.lines) >= _FEWEST_LINES_OF_A_LAYER
+        return Sighting(layer, others=tuple(map(tuple, others[:20].tolist())), is_read=is_read)
+    lines = read_text(page, layer, ~owned)
+    bars = bars_on(page, ~owned & ~_covered(page, [line for line in lines if sum(map(str.isalpha, line.text)) > 11]))
+    if bars:
+        # A bar's own 5 is no item number. A list of the items that it is for, and a ratio, are still needed.
+        beside = gaps_px([line.box for line in lines], [box for _, box in bars]).min(axis=1) == 0
+        lines = [
+            line
+            for line, near in zip(lines, beside, strict=True)
+            if not (near and label_in(line) and not set(line.text) & set("-\u2013,"))
+        ]
+    labels = _numbered(page, found, lines, owned, others)
+    numbers, lettering = numbers_of(labels), _covered(page, [label.line for label in labels.values()])
+    items = []
+    for index, entry in enumerate(found):
+        drawing = finder.without(page, entry, lettering).drawing
+        fields = {"number": numbers[index]} if index in numbers else {}
+        drawing = replace(drawing, fields=fields, doubts=_orientation_doubts(entry))
+        items.append(Item(drawing, size_of(page, drawing), labels[index].line.text if index in labels else ""))
+    taken = {label.line for label in labels.values()}
+    rest = [line for line in lines if line not in taken]
+    spare = list(_labels(rest))
+    near = gaps_px([label.line.box for label in spare], others).min(axis=1, initial=np.inf)
+    other_numbers = [label.number for label, gap in zip(spare, near, strict=True) if gap < 4 * label.line.height_px]
+    return Sighting(
+        replace(layer, lines=tuple(replace(line, numbers={}) for line in rest)),
+        tuple(items),
+        tuple(bar for bar, _ in bars),
+        tuple(map(tuple, others[:200].tolist())),
+        tuple(other_numbers),
+    )
