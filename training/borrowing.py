@@ -14,8 +14,9 @@ from sherdlab_core.errors import SherdlabError
 from sherdlab_core.vision.classifier import Classifier
 from sherdlab_core.vision.model import ClassifierFacts, DetectorFacts, Model, ModelFacts
 from training.generator.chance import Chance
+from training.generator.conventions import draw_pottery
 from training.generator.pen import Pen
-from training.generator.vessels import Hand, draw_pottery
+from training.generator.vessels import Hand
 from training.serving_copy import write_classifier, write_detector
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,10 @@ import pymupdf
 from sherdlab_core.files import encoded, write_atomically
 from training.generator.chance import Chance
 from training.generator.clutter import scale_bar
+from training.generator.conventions import draw_pottery
 from training.generator.lettering import written
 from training.generator.pen import Pen, blank, stamp
-from training.generator.vessels import Hand, draw_pottery
+from training.generator.vessels import Hand
 
 _A4_PX = (2480, 3508)  # at 300 dpi
 _MARGIN_PX = 220

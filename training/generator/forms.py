@@ -84,7 +84,7 @@ def _beaker(chance: Chance) -> Knots:
 
 def _stand(chance: Chance) -> Knots:
     u = chance.uniform
-    depth, waist = chance.spread(0.7, 7), u(0.25, 0.8)
+    depth, waist = chance.spread(0.7, 7), u(0.15, 0.8)
     knots = [(u(waist + 0.1, 1), 0.0), (waist, depth * u(0.1, 0.4)), (waist, depth * u(0.5, 0.8))]
     if chance.maybe(0.4):  # moulded rings at top and foot
         ring = min(0.25, depth / 6)
@@ -102,7 +102,7 @@ def _stand(chance: Chance) -> Knots:
 def _goblet(chance: Chance) -> Knots:
     u = chance.uniform
     cup, stem = u(0.3, 1.6), u(0.1, 0.35)
-    foot = cup + chance.spread(0.4, 3.5)
+    foot = cup + chance.spread(0.4, 4.5)
     knots = [(1.0, 0.0), *_corner(chance, (u(0.8, 1.1), cup * u(0.3, 0.8)), 0.4), *_corner(chance, (stem, cup), 0.5)]
     return [*knots, (stem, cup + (foot - cup) * u(0.7, 0.95)), *[(u(0.5, 0.95), foot)] * 3, (0, foot)]
 
@@ -129,7 +129,7 @@ def _lid(chance: Chance) -> Knots:
 def random_profile(chance: Chance) -> Points:
     """A profile whose greatest radius is 1."""
     form = chance.pick(
-        {_jar: 7, _bowl: 7, _bottle: 2, _beaker: 2.5, _stand: 1.3, _goblet: 0.9, _amphora: 0.9, _lid: 0.25}
+        {_jar: 7, _bowl: 7, _bottle: 2, _beaker: 2.5, _stand: 1.6, _goblet: 1.3, _amphora: 0.9, _lid: 0.25}
     )
     knots = form(chance)
     if chance.maybe(0.3):  # a rolled or collared lip
@@ -137,4 +137,7 @@ def random_profile(chance: Chance) -> Points:
         lip = radius + chance.uniform(0.03, 0.12)
         knots[:1] = [(lip - 0.03, 0), (lip, drop / 3), (lip, drop * 0.8), *[(radius * 0.97, drop)] * 2]
     profile = resample(smooth(knots), PROFILE_POINTS)
+    if chance.maybe(0.08):  # a ribbed, cordoned or waisted wall
+        ribs = np.cos(np.linspace(0, np.pi * chance.randint(2, 7), PROFILE_POINTS)) ** chance.choice([2, 16])
+        profile[:, 0] *= 1 + chance.uniform(0.04, 0.25) * ribs
     return np.asarray(profile / profile[:, 0].max())

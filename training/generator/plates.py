@@ -9,12 +9,13 @@ from sherdlab_core.arrays import Box, Pixels
 from sherdlab_core.vision.ink import shrink, trimmed
 from training.generator.chance import Chance
 from training.generator.clutter import draw_clutter, scale_bar
+from training.generator.conventions import CONVENTIONS, draw_pottery
 from training.generator.cutout import Cutout
 from training.generator.finds import with_cross_section
 from training.generator.lettering import FACES, item_number, paragraph
 from training.generator.library import Library, RealPage, redrawn
 from training.generator.pen import Pen, blank, rectangle, stamp
-from training.generator.vessels import CONVENTIONS, Hand, draw_pottery
+from training.generator.vessels import Hand
 
 _INK = 24
 
@@ -183,13 +184,14 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
     mirrored, upturned = chance.pick({0: 7, 1: 1.5, 0.5: 1.5}), chance.pick({0: 9, 0.4: 1})
     usual_px = chance.spread(70, 300) if usual in ("elevation", "assorted") else chance.spread(120, 520)
     if chance.maybe(0.14):
-        usual_px = chance.uniform(0.45, 1) * width
+        usual_px = chance.uniform(0.4, 0.9) * max(width, height)
     face, text_px = chance.choice(FACES), chance.spread(9, 34)
     prose = chance.pick({0.02: 9, 0.3: 1})
     layout = _Layout(chance, plate, usual_px)
     boxes: list[Box] = []
     misfits, variety = 0, chance.choice([0.25, 0.35, 0.6])
-    while misfits < 4 and len(boxes) < 90:
+    most = chance.pick({90: 19, 1: 1})
+    while misfits < 4 and len(boxes) < most:
         if chance.maybe(prose):
             lines = chance.choice([1, 1, 2, 8, 20])
             misfits += not layout.place(
@@ -197,7 +199,8 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
             )
             continue
         source = "clutter" if chance.maybe(clutter_share) else chance.pick(sources) if chance.maybe(strays) else usual
-        size_px = min(max(44, usual_px * chance.lognormvariate(0, variety) * 0.75**misfits), width * 0.9)
+        size_px = usual_px * chance.lognormvariate(0, variety) * 0.75**misfits * chance.pick({1: 24, 2.5: 1})
+        size_px = min(max(44, size_px), max(width, height) * 0.85)
         cutout = random_object(chance, hand, library, source, size_px)
         if cutout.ink.shape[1] > width * 0.88 and not cutout.plan_rows:
             cutout = Cutout(shrink(cutout.ink, width * 0.87 / cutout.ink.shape[1]), cutout.pottery)

@@ -95,6 +95,45 @@ def decorated(chance: Chance, pen: Pen, mask: Pixels, kind: str, ornate: float) 
     return sheet
 
 
+def all_over(chance: Chance, pen: Pen, mask: Pixels) -> Pixels:
+    """Ornament that a break has cut through: fields of hatching, rings, or bands at any angle."""
+    height, width = mask.shape
+    sheet, gap = (
+        np.zeros_like(mask),
+        max(pen.width_px * chance.uniform(2.2, 5) + 1, height * chance.uniform(0.02, 0.07)),
+    )
+    bold = pen.finer(chance.choice([1, 1, 2]))
+    for index in range(chance.randint(1, 5)):
+        middle, turn = np.array([chance.random() * width, chance.random() * height]), chance.uniform(0, 180)
+        way = np.array([np.cos(np.radians(turn)), np.sin(np.radians(turn))])
+        across, along = way[::-1] * (-1, 1) * chance.choice([0.2, 0.4, 2]) * height, way * 2 * (width + height)
+        field = fill(np.zeros_like(mask), middle + np.array([-along, along, along + across, across - along]))
+        match chance.pick({"hatch": 5, "rings": 1.5, "band": 3, "blank": 1}):
+            case "hatch":
+                pattern = bold.hatch(mask.shape, gap, turn + chance.choice([0, 45, 90, 135]))
+            case "rings":
+                pattern = np.zeros_like(mask)
+                bold.lines(pattern, [arc(*middle, radius, radius) for radius in np.arange(gap, width, 1.5 * gap)])
+            case "band":
+                rows = _band(chance, pen, width, max(3, round(height * chance.uniform(0.1, 0.3))))
+                tiled = np.tile(rows, (height // len(rows) + 1, 1))[:height]
+                turning = cv2.getRotationMatrix2D((width / 2, height / 2), -turn, 1)
+                pattern = cv2.warpAffine(tiled, turning, (width, height), borderMode=cv2.BORDER_WRAP)
+            case _:
+                pattern = np.zeros_like(mask)
+        paint(sheet, field if index else mask, pattern)
+        pen.around(sheet, field * bool(index))
+    return sheet
+
+
+def cracks(chance: Chance, pen: Pen, sheet: Pixels, mask: Pixels) -> None:
+    """The joins of a mended vessel."""
+    x, y, width, height = cv2.boundingRect(mask)
+    for _ in range(chance.randint(1, 6)):
+        corners = [(x + width * chance.uniform(-0.2, 1.2), y + height * chance.uniform(-0.2, 1.2)) for _ in range(3)]
+        pen.finer(0.8).line(sheet, broken_edge(chance, corners, height * 0.02))
+
+
 def draw_section(chance: Chance, pen: Pen, sheet: Pixels, mask: Pixels, kind: str) -> None:
     if kind == "hatched":
         pattern = pen.finer(0.8).hatch(mask.shape, pen.width_px * 2.5 + 1.5, chance.choice([45, 135]))
