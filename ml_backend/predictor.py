@@ -9,13 +9,14 @@ from dataclasses import replace
 
 from converters.label_studio.results import Json, Size, prediction_of, prompt_in
 from converters.label_studio.tasks import image_url
+from converters.rendering import Rendering
 from ml_backend.images import ImageSources, rendered
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.parallel import WORKERS
-from sherdlab_core.predicting import predicted
-from sherdlab_core.records import Drawing
+from sherdlab_core.predicting import predict_alone, predicted
+from sherdlab_core.reading.sighting import sight_in
+from sherdlab_core.records import Statement
 from sherdlab_core.vision.finder import Finder
-from sherdlab_core.vision.tracing import TracedPage
 
 log = logging.getLogger(__name__)
 # Label Studio waits 100 s, and then stores nothing of the whole batch.
@@ -44,24 +45,24 @@ class Predictor:
 
     def _answer(self, task: Json, context: Json | None) -> Json:
         try:
-            drawings, size = self._drawings(image_url(task), context)
+            said, size = self._prediction(image_url(task), context)
         except Exception as error:  # whatever is wrong with one task, the others are answered
             name = task.get("id") if isinstance(task, dict) else None
             log.warning(
                 "Task %r gets an empty prediction: %s", name, error, exc_info=not isinstance(error, SherdlabError)
             )
             return {"result": [], "score": 0.0, "model_version": self.version}
-        named = [drawing if drawing.id else replace(drawing, id=f"new-{uuid.uuid4().hex[:10]}") for drawing in drawings]
-        return prediction_of(named, size, self._finder.profile, self.version)
+        named = tuple(replace(drawing, id=drawing.id or f"new-{uuid.uuid4().hex[:10]}") for drawing in said.drawings)
+        return prediction_of(replace(said, drawings=named), size, self._finder.profile, whole_page=not context)
 
-    def _drawings(self, url: str, context: Json | None) -> tuple[Sequence[Drawing], Size]:
+    def _prediction(self, url: str, context: Json | None) -> tuple[Statement, Size]:
         workspace, page = self._images.workspace, self._images.page_for(url)
         if workspace and page and not context:
-            return predicted(workspace, self._finder, page).drawings, (page.width_px, page.height_px)
-        pixels = workspace.pixels(page) if workspace and page else rendered(self._images.fetch(url)).pixels
-        size = (pixels.shape[1], pixels.shape[0])
+            return predicted(workspace, self._finder, page), page.size_px
+        image = Rendering(workspace.pixels(page), None) if workspace and page else rendered(self._images.fetch(url))
+        size = (image.pixels.shape[1], image.pixels.shape[0])
         if not context:
-            return [found.drawing for found in self._finder.find(TracedPage(pixels))], size
+            return predict_alone(self._finder, image.pixels, image.dpi), size
         box = prompt_in(context, size)
-        found = self._finder.find_in(TracedPage(pixels), box) if box else None
-        return [found.drawing] if found else [], size
+        drawing = sight_in(image.pixels, box, self._finder) if box else None
+        return Statement("prediction", self.version, (drawing,) if drawing else ()), size

@@ -24,6 +24,8 @@ _INSTRUCTIONS = """<p>Give each drawing one polygon: section, rim line and eleva
 <p>Click a polygon to select it. Then drag its points, press a class's key, type its fields, or delete it
 with Backspace.</p>
 <p>For a missed drawing, press M and drag a rectangle round it, or press 1 or 2 and click its corners.</p>
+<p>Sizes follow from the outline and the scale unless you type them. To mark a scale bar, press B, drag from
+its 0 to its end, and type its length.</p>
 <p>Submit a page that has no drawing as it is. A skipped page is not exported.</p>"""
 
 
@@ -90,6 +92,9 @@ class Project:
 
     def add_tasks(self, tasks: Sequence[Json]) -> None:
         self.studio.post(f"{self.path}/import", tasks)
+
+    def set_data(self, task_id: int, data: Json) -> None:
+        self.studio.patch(f"/api/tasks/{task_id}/", {"data": data})
 
     def add_predictions(self, predictions: Sequence[Json]) -> None:
         # Apart from their tasks: on SQLite, predictions sent inside a task can be lost without an error.

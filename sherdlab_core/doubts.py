@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from sherdlab_core.deriving import plate_of
 from sherdlab_core.reading.numbers import as_ranges, plain, stem_of
@@ -30,10 +31,7 @@ def _numbering(statement: Statement, plate: str, drawings: Sequence[Drawing]) ->
             "no drawing", f"the caption{where} lists {as_ranges(list(missing))}, for which no drawing was found"
         )
     # A wide leap is a selection from a longer catalogue.
-    ordered = sorted(own)
-    gaps = {
-        number for a, b in zip(ordered, ordered[1:], strict=False) if b - a <= _WIDEST_GAP for number in range(a + 1, b)
-    }
+    gaps = {number for a, b in pairwise(sorted(own)) if b - a <= _WIDEST_GAP for number in range(a + 1, b)}
     if skipped := gaps - seen - missing:
         yield Doubt("gap", f"the numbers{where} skip {as_ranges(list(skipped))}")
     if listed and (unlisted := own - listed):

@@ -81,11 +81,12 @@ def predict_book(
     function to call after each.
     """
     source_id, wanted = pages[0].sheet.source_id, set(pages)
-    every = {
-        page: sighted(workspace, finder, page) if page in wanted else workspace.note(_key(page, finder), Sighting)
-        for page in workspace.pages_in(source_id)
-    }
-    sightings = {page: sighting for page, sighting in every.items() if sighting}
+
+    def sighting_of(page: Page) -> Sighting | None:
+        return sighted(workspace, finder, page) if page in wanted else workspace.note(_key(page, finder), Sighting)
+
+    book = workspace.pages_in(source_id)
+    sightings = {page: seen for page, seen in zip(book, in_parallel(sighting_of, book), strict=True) if seen}
     stored = workspace.notes(layer_key(Sheet.id_of(source_id, 0))[:-1], PageText)
     layers = {int(name.rpartition("p")[2]): text for name, text in stored.items()}
     statements = _statements(sightings, layers)

@@ -89,6 +89,10 @@ class Page:
     def height_px(self) -> int:
         return self.sheet.height_px
 
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self.width_px, self.height_px
+
 
 @dataclass(frozen=True, slots=True)
 class Statement:

@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from converters.label_studio.config import IMAGE_TAG, name_of, tag_of
+from converters.label_studio.config import BAR_LABEL, BAR_LENGTH_TAG, BAR_TAG, DOUBTS_TAG, IMAGE_TAG, name_of, tag_of
 from sherdlab_core.arrays import Box
-from sherdlab_core.geometry import box_of, outline_from
+from sherdlab_core.doubts import doubts_on, in_plain_text, score_of
+from sherdlab_core.geometry import bounds_of, box_of, outline_from
 from sherdlab_core.profiles import UNCLEAR, Profile
-from sherdlab_core.records import Drawing, Outline
+from sherdlab_core.records import Drawing, Outline, ScaleBar, Statement
 
 Json = dict[str, Any]
 Size = tuple[int, int]
@@ -21,37 +22,49 @@ def _result(tag: str, kind: str, **value: object) -> Json:
     return {"from_name": tag, "to_name": IMAGE_TAG, "type": kind, "value": value}
 
 
-def _text(name: str, text: str) -> Json:
-    return _result(tag_of(name), "textarea", text=[text])
+def _text(name: str, *lines: str) -> Json:
+    return _result(tag_of(name), "textarea", text=list(lines))
 
 
-def results_of(drawings: Iterable[Drawing], fields: Mapping[str, str], size: Size, profile: Profile) -> list[Json]:
+def _region(name: str | None, shape: Json, parts: Iterable[Json], size: Size) -> list[Json]:
+    region = {"id": name, "original_width": size[0], "original_height": size[1], "image_rotation": 0}
+    return [part | region | {"value": shape | part["value"]} for part in parts]
+
+
+def _drawing(drawing: Drawing, size: Size, profile: Profile) -> list[Json]:
+    points = [[round(100 * x / size[0], 4), round(100 * y / size[1], 4)] for x, y in drawing.outline]
+    (first, value), *others = ((tag_of(g.name), [drawing.classes.get(g.name, UNCLEAR)]) for g in profile.classes)
+    parts = [_result(first, "polygonlabels", polygonlabels=value)]
+    # The import takes these for spans of text, and silently drops the prediction if they have no ends.
+    parts += [_result(tag, "labels", labels=value, start=0, end=0) for tag, value in others]
+    if drawing.confidence is not None:
+        parts[0]["score"] = drawing.confidence
+    parts += [_text(name, text) for name, text in drawing.fields.items() if text and name in profile.fields]
+    return _region(drawing.id, {"points": points, "closed": True}, parts, size)
+
+
+def _bar(bar: ScaleBar, name: str, size: Size) -> list[Json]:
+    x0, y0, x1, y1 = (np.array(bar.box) * 100 / (*size, *size)).tolist()
+    parts = [_result(BAR_TAG, "rectanglelabels", rectanglelabels=[BAR_LABEL])]
+    parts += [_text(BAR_LENGTH_TAG, bar.length)] * bool(bar.length)
+    return _region(name, {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0, "rotation": 0}, parts, size)
+
+
+def results_of(statement: Statement, size: Size, profile: Profile) -> list[Json]:
     """Drawings must have ids: the editor joins a region's results by them."""
-    results = []
-    for drawing in drawings:
-        points = [[round(100 * x / size[0], 4), round(100 * y / size[1], 4)] for x, y in drawing.outline]
-        (first, value), *others = ((tag_of(g.name), [drawing.classes.get(g.name, UNCLEAR)]) for g in profile.classes)
-        parts = [_result(first, "polygonlabels", polygonlabels=value)]
-        # The import takes these for spans of text, and silently drops the prediction if they have no ends.
-        parts += [_result(tag, "labels", labels=value, start=0, end=0) for tag, value in others]
-        if drawing.confidence is not None:
-            parts[0]["score"] = drawing.confidence
-        parts += [_text(name, text) for name, text in drawing.fields.items() if name in profile.fields]
-        region = {"id": drawing.id, "original_width": size[0], "original_height": size[1], "image_rotation": 0}
-        results += [part | region | {"value": {"points": points, "closed": True, **part["value"]}} for part in parts]
-    return results + [
-        _text(name, text) | {"id": tag_of(name)} for name, text in fields.items() if name in profile.page_fields
-    ]
+    results = [result for drawing in statement.drawings for result in _drawing(drawing, size, profile)]
+    results += [result for index, bar in enumerate(statement.bars, 1) for result in _bar(bar, f"bar-{index}", size)]
+    fields = {name: text for name, text in statement.fields.items() if name in profile.page_fields}
+    return results + [_text(name, text) | {"id": tag_of(name)} for name, text in fields.items()]
 
 
-def prediction_of(drawings: Sequence[Drawing], size: Size, profile: Profile, model_version: str) -> Json:
-    """The page's score is that of its most doubtful drawing."""
-    scores = [drawing.confidence for drawing in drawings if drawing.confidence is not None]
-    return {
-        "result": results_of(drawings, {}, size, profile),
-        "score": min(scores, default=1.0),
-        "model_version": model_version,
-    }
+def prediction_of(statement: Statement, size: Size, profile: Profile, *, whole_page: bool = True) -> Json:
+    results = results_of(statement, size, profile)
+    if whole_page:
+        # Never empty: the editor would then offer a box to type in.
+        lines = in_plain_text(doubts_on(statement)) or ["None."]
+        results.append(_text(DOUBTS_TAG, *lines) | {"id": DOUBTS_TAG, "readonly": True})
+    return {"result": results, "score": score_of(statement), "model_version": statement.author}
 
 
 def _outline(value: Json, size: Size) -> Outline | None:
@@ -83,13 +96,13 @@ def _values(results: Iterable[Json]) -> tuple[dict[str, str], dict[str, str]]:
     return classes, fields
 
 
-def drawings_in(results: Iterable[Json], size: Size) -> tuple[tuple[Drawing, ...], dict[str, str]]:
-    """The drawings, named as the editor named them, and the fields of the page."""
+def statement_in(results: Iterable[Json], size: Size) -> Statement:
+    """An annotation that lacks its author. Its drawings are named as the editor named them."""
     regions: dict[str, list[Json]] = defaultdict(list)
     for index, result in enumerate(results):
-        if "value" in result:  # relations have none
+        if "value" in result and result["from_name"] != DOUBTS_TAG:  # relations have no value
             regions[str(result.get("id") or f"unnamed-{index}")].append(result)
-    drawings = []
+    drawings, bars = [], []
     of_page: dict[str, str] = {}
     for name, parts in regions.items():
         # Every part carries a copy of the shape, but only the polygon's own is sure to be current.
@@ -98,15 +111,21 @@ def drawings_in(results: Iterable[Json], size: Size) -> tuple[tuple[Drawing, ...
         classes, fields = _values(parts)
         if outline is None:
             of_page |= fields
+        elif BAR_TAG in classes:
+            bars.append(ScaleBar(bounds_of(outline), fields.get(BAR_LENGTH_TAG, "")))
         # A bare rectangle is a smart prompt that was never answered, not a drawing.
         elif len(outline) >= 3 and (parts[0]["type"] != "rectangle" or classes or fields):
             drawings.append(Drawing(outline, classes, fields, parts[0].get("score"), name))
-    return tuple(drawings), of_page
+    return Statement("annotation", "", tuple(drawings), of_page, bars=tuple(bars))
 
 
 def prompt_in(context: Json, size: Size) -> Box | None:
     """The newest rectangle that a person has dragged."""
     for result in reversed(context.get("result") or []):
-        if result["type"].startswith("rectangle") and (outline := _outline(result["value"], size)):
+        if (
+            result["type"].startswith("rectangle")
+            and result.get("from_name") != BAR_TAG
+            and (outline := _outline(result["value"], size))
+        ):
             return box_of(outline, *size)
     return None

@@ -2,15 +2,22 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
 
-from converters.label_studio.results import Json, drawings_in
+from converters.label_studio.results import Json, statement_in
+from sherdlab_core.doubts import doubts_on, in_plain_text
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.records import Page, Statement
 
 _PAGE_URL = re.compile(r"/data/local-files/\?d=pages/([0-9a-f]+-p\d+[ab]?)\.png$")
+
+
+def doubts_cell(prediction: Statement) -> Json:
+    """For the table of tasks, where it can be sorted and filtered."""
+    return {"doubts": " ".join(in_plain_text(doubts_on(prediction)))}
 
 
 def task_data(page: Page) -> Json:
@@ -52,13 +59,12 @@ def statements_in(task: Json, page: Page) -> list[Statement]:
             person = annotation.get("completed_by")
             # A skip holds a copy of the whole prediction.
             skipped = bool(annotation.get("was_cancelled"))
-            drawings, fields = drawings_in([] if skipped else annotation["result"], (page.width_px, page.height_px))
+            said = statement_in([] if skipped else annotation["result"], page.size_px)
             statements.append(
-                Statement(
+                replace(
+                    said,
                     kind="skip" if skipped else "annotation",
                     author=f"annotator-{person['id'] if isinstance(person, dict) else int(person or 0)}",
-                    drawings=drawings,
-                    fields=fields,
                     # Numbers start again in a new database; the time tells the two apart.
                     key=f"{annotation.get('id')}@{_utc(annotation.get('created_at'))}",
                     made_at=_utc(annotation.get("updated_at")),

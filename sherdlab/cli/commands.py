@@ -13,7 +13,7 @@ import typer
 
 import sherdlab
 from sherdlab.cli import options as o
-from sherdlab.cli.messages import say_evaluation, say_report, say_review
+from sherdlab.cli.messages import say_evaluation, say_merge, say_report, say_review
 
 app = typer.Typer(
     help="Pottery drawings from printed plates to a catalogue, corrected in Label Studio.",
@@ -146,6 +146,19 @@ def export(
 ) -> None:
     """Export the pages that people have submitted."""
     _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, paper=paper))
+
+
+@app.command("import")
+def import_table(
+    table: Annotated[Path, typer.Argument(help="A CSV or XLSX file with the column id, or plate and number.")],
+    workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Also take values from an earlier export.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes and store none.")] = False,
+) -> None:
+    """Merge a table's edits and new columns into the workspace."""
+    merge = sherdlab.import_table(table, workspace, overwrite=overwrite, dry_run=dry_run)
+    say_merge(merge, dry_run)
+    raise typer.Exit(1 if merge.skipped else 0)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from sherdlab import Evaluation, Report, Review, Skipped
+    from sherdlab import Evaluation, Merge, Report, Review, Skipped
 
 
 def _counted(count: int, noun: str) -> str:
@@ -45,6 +45,19 @@ def say_review(review: "Review", export_command: str) -> None:
         f"Export what you have submitted, now or later:\n\n  {export_command}\n\n"
         "Press Ctrl-C to stop. The same command resumes."
     )
+
+
+def say_merge(merge: "Merge", dry_run: bool) -> None:
+    for change in merge.changes:
+        typer.echo(f"{change.id}  {change.column}: {change.before!r} -> {change.after!r}")
+    for change in merge.stale:
+        typer.echo(f"{change.id}  {change.column}: kept {change.before!r}, not {change.after!r}")
+    say_skipped(merge.skipped)
+    counts = f"{_counted(len(merge.changes), 'cell')} from {_counted(merge.rows, 'row')}"
+    typer.echo(f"Would change {counts}." if dry_run else f"Changed {counts}. The next run or export shows them.")
+    if merge.stale:
+        kept = _counted(len(merge.stale), "cell")
+        typer.echo(f"Kept {kept} for which the table repeats an earlier export. --overwrite takes those too.")
 
 
 def _say_row(name: str, *cells: object) -> None:

@@ -132,6 +132,7 @@ def ingest(workspace: Workspace, finder: Finder, inputs: Inputs, split_spreads: 
 
 
 def predict(workspace: Workspace, finder: Finder, pages: Sequence[Page]) -> None:
+    """`pages` are in the workspace's order."""
     for _, book in groupby(pages, lambda page: page.sheet.source_id):
         with ExitStack() as bars:
             predict_book(

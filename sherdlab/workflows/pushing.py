@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from converters.label_studio.results import Json, prediction_of, results_of
-from converters.label_studio.tasks import image_url, task_data, uploaded_name
+from converters.label_studio.tasks import doubts_cell, image_url, task_data, uploaded_name
 from converters.sources import source_id
 from ml_backend.images import ImageSources, rendered
 from ml_backend.project import Project
-from sherdlab.workflows.ingesting import sheet_of, store_sheet
+from sherdlab.workflows.ingesting import predict, sheet_of, store_sheet
+from sherdlab_core.current import settled
 from sherdlab_core.errors import SherdlabError, UnreadableError
-from sherdlab_core.parallel import in_parallel
 from sherdlab_core.predicting import predicted
-from sherdlab_core.records import Page, Skipped
+from sherdlab_core.records import Page, Skipped, Statement, Verdict
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
@@ -35,11 +35,17 @@ class Pusher:
     def push_pages(self) -> None:
         """Also checks that all have arrived, and only then shows this model's predictions."""
         pages = self._workspace.pages()
+        # Whole books at once, since a plate's catalogue entries may be far from it.
+        predict(
+            self._workspace,
+            self._finder,
+            [page for page in pages if not self._workspace.prediction(page, self._finder.version)],
+        )
         present = {page.id for _, page in self._tasks()}
         missing = [page for page in pages if page.id not in present]
         self._workspace.mark_under_review(missing)
         for batch in _batches(missing):
-            self._project.add_tasks([self._task(page) for page in batch])
+            self._project.add_tasks(list(map(self._task, batch, self._predictions(batch))))
         self.push_predictions()
         arrived = {page.id for task, page in self._tasks() if self._has_prediction(task)}
         if lost := [page for page in pages if page.id not in arrived]:
@@ -53,7 +59,12 @@ class Pusher:
     def push_predictions(self) -> None:
         """For every task that lacks one, including those that people have added in Label Studio."""
         for batch in _batches([entry for entry in self._tasks() if not self._has_prediction(entry[0])]):
-            self._project.add_predictions(list(in_parallel(lambda entry: self._prediction(*entry), batch)))
+            predictions = []
+            for (task, page), said in zip(batch, self._predictions([page for _, page in batch]), strict=True):
+                predictions.append(prediction_of(said, page.size_px, self._finder.profile) | {"task": task["id"]})
+                if (data := task["data"] | doubts_cell(said)) != task["data"]:
+                    self._project.set_data(task["id"], data)
+            self._project.add_predictions(predictions)
 
     def _has_prediction(self, task: Json) -> bool:
         return self._finder.version in (task.get("predictions_model_versions") or "").split(", ")
@@ -78,16 +89,17 @@ class Pusher:
         self._workspace.link_upload(url, page)
         return page
 
-    def _task(self, page: Page) -> Json:
-        task: Json = {"data": task_data(page)}
+    def _task(self, page: Page, prediction: Statement) -> Json:
+        task: Json = {"data": task_data(page) | doubts_cell(prediction)}
         verdict = self._workspace.verdict(page)
         # The task was deleted in Label Studio, and comes back with the work that was done on it.
         if verdict and verdict.accepted:
-            said, size = verdict.statement, (page.width_px, page.height_px)
-            task["annotations"] = [{"result": results_of(said.drawings, said.fields, size, self._finder.profile)}]
+            task["annotations"] = [{"result": results_of(verdict.statement, page.size_px, self._finder.profile)}]
         return task
 
-    def _prediction(self, task: Json, page: Page) -> Json:
-        drawings = predicted(self._workspace, self._finder, page).drawings
-        size = (page.width_px, page.height_px)
-        return prediction_of(drawings, size, self._finder.profile, self._finder.version) | {"task": task["id"]}
+    def _predictions(self, pages: Sequence[Page]) -> list[Statement]:
+        """With the values that tables have given, so that nobody corrects them again."""
+        workspace, version = self._workspace, self._finder.version
+        stored = [predicted(workspace, self._finder, page) for page in pages]
+        verdicts = (Verdict(page, said, version, (said,)) for page, said in zip(pages, stored, strict=True))
+        return [verdict.statement for verdict in settled(workspace, verdicts, self._finder.profile)]

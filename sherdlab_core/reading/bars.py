@@ -139,8 +139,11 @@ def _bar_at(page: TracedPage, traced: Box, upright: bool) -> tuple[ScaleBar, Box
     span = rule and len(units) == 1 and values and _span(rule, values, float(np.median([word[2] for word in words])))
     if not (rule and span and span[2]):
         return None
-    ends = np.array([span[0], rule.box[1], span[1], rule.box[3]])[[0, 1, 2, 3] if upright else [1, 0, 3, 2]]
-    x0, y0, x1, y1 = (ends / zoom + np.tile(area[:2], 2)).round(1).tolist()
+    spare = max(0, 0.1 * (span[1] - span[0]) - (rule.box[3] - rule.box[1])) / 2  # so that it can be clicked
+    ends = np.array([span[0], rule.box[1] - spare, span[1], rule.box[3] + spare])[
+        [0, 1, 2, 3] if upright else [1, 0, 3, 2]
+    ]
+    x0, y0, x1, y1 = (ends / zoom + np.tile(area[:2], 2)).clip(0, np.tile(page.grey.shape[::-1], 2)).round(1).tolist()
     lettered = grown(box, 2.2 * max(word[2] for word in words) / zoom, page.grey.shape)
     return ScaleBar((x0, y0, x1, y1), f"{span[2]:g} {units.popitem()[1].lower()}"), lettered
 

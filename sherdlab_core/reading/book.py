@@ -14,7 +14,8 @@ from sherdlab_core.records import WHOLE_PLATE, Passage, Statement
 
 
 def _passages(plate: Plate, keys: Sequence[tuple[Key, Leaf]], mentions: dict[str, Mention]) -> dict[str, Passage]:
-    passages = {WHOLE_PLATE: Passage(key.title, leaf.number) for key, leaf in reversed(keys) if len(key.title) > 3}
+    titles = [Passage(key.title, leaf.number) for key, leaf in keys if len(key.title) > 3]
+    passages = {WHOLE_PLATE: titles[0]} if titles else {}
     listed = {number: (text, leaf) for key, leaf in reversed(keys) for number, text in key.descriptions.items() if text}
     if listed:  # then the title does not describe a drawing that the key leaves out
         passages = {number: Passage(text, leaf.number, True) for number, (text, leaf) in listed.items()}

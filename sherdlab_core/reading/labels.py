@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import lap
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.geometry import distance_px, gaps_px
@@ -31,6 +32,10 @@ _FARTHEST = 9
 class Label:
     line: Line
     readings: dict[str, float]
+
+    @property
+    def is_telling(self) -> bool:
+        return self.readings[self.number] > 0.7 and bool(set(self.number) & set("23456789"))
 
     @property
     def number(self) -> str:
@@ -59,20 +64,26 @@ def _kind(label: Label) -> str:
     return "number" if stem_of(label.number) is not None else "letter" if label.number.isalpha() else "code"
 
 
-def assigned(outlines: Sequence[Outline], labels: Sequence[Label], others: Pixels) -> dict[int, Label]:
+def assigned(outlines: Sequence[Outline], labels: Sequence[Label], others: ArrayLike) -> dict[int, Label]:
     """The label of each drawing that has one. `others` are the boxes of things that are not drawings."""
     if not outlines or not labels:
         return {}
     gaps = np.array([[distance_px(outline, label.line.middle) for label in labels] for outline in outlines])
     heights = np.array([label.line.height_px for label in labels], float)
     widths = np.array([label.line.box[2] - label.line.box[0] for label in labels])
-    nearest = np.unique(gaps.argmin(axis=1))
+    # Any stray stroke reads as a 1 or a letter, so other labels set the standard.
+    is_doubtful = np.array([label.line.is_recognised and not label.is_telling for label in labels])
+    nearest = np.unique((gaps + 1e6 * is_doubtful).argmin(axis=1))
     height_px = float(np.median(heights[nearest]))
     gaps = (gaps - np.minimum(widths / 2, 0.5 * gaps)) / height_px
     # A plate numbers its drawings in one size and one manner. Running numbers go before find codes.
     kinds = Counter(_kind(label) for label, gap in zip(labels, gaps.min(axis=0), strict=True) if gap < _FARTHEST)
-    usual = "number" if kinds["number"] >= 0.5 * min(len(outlines), kinds.total()) else kinds.most_common(1)[0][0]
-    oddness = 5 * np.maximum(0, np.abs(np.log(heights / height_px)) - 0.25)
+    usual = (
+        "number" if kinds["number"] >= 0.5 * min(len(outlines), kinds.total()) else max(kinds, key=kinds.__getitem__)
+    )
+    oddness = np.maximum(0, np.abs(np.log(heights / height_px)) - 0.2) * np.where(is_doubtful, 25, 7) + 2 * is_doubtful
+    is_live = np.array([not label.line.is_recognised for label in labels])
+    oddness += 4 * ~is_live * (is_live.sum() >= len(outlines) / 2)
     oddness += [(_kind(label) != usual) * (9 if _kind(label) == "letter" else 4) for label in labels]
     oddness += [2 * (1 - sum(label.readings.values())) for label in labels]
     # The number of a flint or a brooch is not free for the pot beside it.
@@ -89,6 +100,10 @@ def assigned(outlines: Sequence[Outline], labels: Sequence[Label], others: Pixel
         trials.append((paid.sum(), np.median(paid), with_habit))
     _, usual_cost, costs = min(trials, key=lambda trial: trial[0])
     columns = _paired(costs, min(_FARTHEST + 2, 2 * usual_cost + 5))
+    taken = columns[columns >= 0]
+    # Where few drawings have a label, and those are doubtful, the plate has none.
+    if len(taken) < len(outlines) / 2 and is_doubtful[taken].sum() >= len(taken) / 2:
+        return {}
     return {row: labels[column] for row, column in enumerate(columns) if column >= 0}
 
 

@@ -87,7 +87,7 @@ def read_run(run: Run, strokes: Strokes, grey: Pixels) -> tuple[Reading, int]:
 
 
 def runs_on(page: TracedPage, usable: Pixels, known: Sequence[Line]) -> list[Run]:
-    """Those that no `known` line covers."""
+    """Those among the `usable` strokes that no `known` line covers."""
     strokes, length = page.strokes, max(page.ink.shape)
     covered = np.zeros(page.ink.shape, bool)
     for line in known:
@@ -109,4 +109,10 @@ def line_of(page: TracedPage, run: Run) -> Line | None:
     numbers = reading.as_numbers() if is_short else {}
     if reading.sureness < 0.6 and not any(number[:1].isdigit() for number in numbers):
         return None
-    return Line(text, box, numbers)
+    # A digit that touches the drawing is lost with it, and the rest would pass for a whole number.
+    x0, y0, x1, y1 = run.box
+    sides = page.strokes.labels[
+        window(grown((x0 - 0.4 * run.height_px, y0, x1 + 0.4 * run.height_px, y1), 0, page.ink.shape))
+    ]
+    trust = 0.6 if np.isin(sides, [0, *run.members], invert=True).mean() > 0.03 else 1
+    return Line(text, box, True, {number: trust * chance for number, chance in numbers.items()})

@@ -1,13 +1,15 @@
 """All that can be learnt from one page alone: its drawings, their numbers and sizes, its bars and its text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
 from sherdlab_core.geometry import gaps_px, grown, window
 from sherdlab_core.reading.bars import bars_on
+from sherdlab_core.reading.headings import heading_in
 from sherdlab_core.reading.labels import Label, assigned, label_in, numbers_of
 from sherdlab_core.reading.lettering import Run, line_of, runs_on
 from sherdlab_core.reading.measures import Size, size_of
@@ -76,9 +78,13 @@ def _in_prose(line: Line, prose: Sequence[Line]) -> bool:
     )
 
 
-def _labels(lines: Sequence[Line]) -> Iterator[Label]:
+def _labels(lines: Sequence[Line], drawings: int) -> list[Label]:
     prose = [line for line in lines if len(line.text) > 30]
-    return (label for line in lines if (label := label_in(line)) and not _in_prose(line, prose))
+    headings = {line: heading[0] for line in lines if (heading := heading_in(line.text)) and not heading[1].strip(" .")}
+    # Where each drawing is a "Fig. 7" of its own, that is its label.
+    if len(headings) >= max(3, 0.7 * drawings):
+        return [Label(line, {name.number: 1}) for line, name in headings.items()]
+    return [label for line in lines if (label := label_in(line)) and not _in_prose(line, prose)]
 
 
 def _covered(page: TracedPage, lines: Sequence[Line]) -> Pixels:
@@ -93,19 +99,23 @@ def _covered(page: TracedPage, lines: Sequence[Line]) -> Pixels:
 def _numbered(
     page: TracedPage, found: Sequence[Found], lines: list[Line], owned: Pixels, others: Pixels
 ) -> dict[int, Label]:
-    outlines, labels = [entry.drawing.outline for entry in found], list(_labels(lines))
+    outlines, labels = [entry.drawing.outline for entry in found], _labels(lines, len(found))
     given = assigned(outlines, labels, others)
-    if len(given) == len(found) and not any(label.line.numbers for label in given.values()):
+    if len(given) == len(found) and not any(label.line.is_recognised for label in given.values()):
         return given
-    # A number that stands close to its drawing, or in it, may have been taken for a part of it.
-    heights = [label.line.height_px * page.zooms[1] for label in given.values() if label.line.numbers]
-    length = max(page.ink.shape)
-    least, most = np.median(heights) * np.array([0.75, 1.35]) if len(heights) > 1 else (0.004 * length, 0.02 * length)
-    runs = [run for run in runs_on(page, owned, lines) if least <= run.height_px <= most and _stands_alone(page, run)]
+    # A number that stands close to its drawing, or in it, may have been taken for a part of it, or half of it may.
+    heights = [label.line.height_px * page.zooms[1] for label in given.values() if label.is_telling]
+    length, stroke_heights = max(page.ink.shape), np.diff(page.strokes.boxes[:, 1::2])[:, 0]
+    least, most = np.median(heights) * np.array([0.7, 1.3]) if len(heights) > 1 else (0.004 * length, 0.02 * length)
+    runs = runs_on(
+        page, (stroke_heights >= least) & (stroke_heights <= most), [line for line in lines if not line.is_recognised]
+    )
+    runs = [run for run in runs if owned[run.members].any() and _stands_alone(page, run)]
     for line in filter(None, (line_of(page, run) for run in runs[: 3 * len(found)])):
         label = label_in(line)
-        if label and label.number[0].isdigit() and line.text[:1].isdigit() and sum(label.readings.values()) > 0.8:
-            labels.append(label)
+        if label and line.text[:1].isdigit() and sum(label.readings.values()) > 0.55 and (heights or label.is_telling):
+            apart = gaps_px([other.line.box for other in labels], [line.box])[:, 0] > 0
+            labels = [*compress(labels, apart), label]
     return assigned(outlines, labels, others)
 
 
@@ -159,7 +169,7 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
         items.append(Item(drawing, size_of(page, drawing), labels[index].line.text if index in labels else ""))
     taken = {label.line for label in labels.values()}
     rest = [line for line in lines if line not in taken]
-    spare = list(_labels(rest))
+    spare = _labels(rest, len(found))
     near = gaps_px([label.line.box for label in spare], others).min(axis=1, initial=np.inf)
     other_numbers = [label.number for label, gap in zip(spare, near, strict=True) if gap < 4 * label.line.height_px]
     return Sighting(
@@ -169,3 +179,18 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
         tuple(map(tuple, others[:200].tolist())),
         tuple(other_numbers),
     )
+
+
+def sight_in(pixels: Pixels, box: Box, finder: Finder) -> Drawing | None:
+    """The drawing that a person has put a box round, with its number if the box holds that too."""
+    page = TracedPage(pixels)
+    if not (found := finder.find_in(page, box)):
+        return None
+    x0, y0, x1, y1 = box * np.tile(page.zooms, 2)
+    within = ((page.strokes.boxes[:, :2] >= (x0, y0)) & (page.strokes.boxes[:, 2:] <= (x1, y1))).all(axis=1)
+    owned = _owned(page, [found])
+    # A number that the box cuts through would be read in part.
+    runs = [run for run in runs_on(page, ~owned, ()) if within[run.members].all()]
+    lines = [line for run in runs[:8] if (line := line_of(page, run))]
+    numbers = numbers_of(assigned([found.drawing.outline], _labels(lines, 1), []))
+    return replace(found.drawing, fields={"number": numbers[0]} if numbers else {})

@@ -35,9 +35,6 @@ def scaled_drawings(plate: Plate, ratios: Sequence[Ratios], plates_on_leaf: Sequ
             fields |= {"px_per_cm": f"{scale.px_per_cm:.2f}", **item.size.in_cm(scale.px_per_cm)}
         if len(plates_on_leaf) > 1 and plate.name:
             fields["figure"] = plate.name
-            # Where each drawing has a caption to itself, that is its number too.
-            if len(items) == 1 and len(plates_on_leaf) > 2:
-                fields.setdefault("number", plate.name)
         doubts: list[Doubt] = [*item.drawing.doubts, *filter(None, [scale.doubt])]
         drawings[index] = replace(item.drawing, fields=fields, doubts=tuple(doubts))
     return drawings

@@ -14,6 +14,7 @@ class Line:
 
     text: str
     box: Box
+    is_recognised: bool = False
     numbers: dict[str, float] = field(default_factory=dict, compare=False)
     """For a few recognised letters: the item numbers that they might be, each with its probability."""
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from sherdlab_core.arrays import Pixels, Points
 from sherdlab_core.geometry import grown, window
-from sherdlab_core.vision.strokes import Claim, Strokes
+from sherdlab_core.vision.strokes import SPECK_PX, Claim, Strokes
 
 MOST_POINTS = 40
-_SPECK_PX = 16
 
 
 def _distance_to(mask: Pixels) -> Pixels:
@@ -70,7 +69,7 @@ def outline_round(claim: Claim, strokes: Strokes, margin_px: float) -> Points:
     region = cv2.fillConvexPoly(np.zeros(own.shape, np.uint8), hull, (1,))
     cv2.polylines(region, [hull], True, (1,), 2 * round(margin_px) + 1)
     enclosed = cv2.drawContours(np.zeros_like(region), rings, -1, (1,), -1).view(bool)
-    foreign = strokes.inked[window(box)] & ~enclosed & (strokes.area_px >= _SPECK_PX)[labels]
+    foreign = strokes.inked[window(box)] & ~enclosed & (strokes.area_px >= SPECK_PX)[labels]
     to_own = _distance_to(enclosed)
     if (foreign & region.view(bool)).any():
         to_foreign = _distance_to(foreign)

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
-from sherdlab_core.geometry import grown, window
+from sherdlab_core.geometry import window
 from sherdlab_core.vision.detector import Proposal
 
 _FAINTEST_INK = 26
 _FEWEST_PX = 40
+SPECK_PX = 16
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,26 @@ class Strokes:
         for index, proposal in enumerate(distinct):
             mine = (holder == index) & ~touching & (cover[index] > 0)
             x0, y0, x1, y1 = proposal.box
-            reach = grown(proposal.box, 0.15 * max(x1 - x0, y1 - y0), self.labels.shape)
-            near = (self.boxes[:, :2] >= reach[:2]).all(axis=1) & (self.boxes[:, 2:] <= reach[2:]).all(axis=1)
-            whole = mine & near & (cover[index] > 0.4 * self.area_px)
+            # The more of a stroke the mask covers, the further the stroke may run beyond it.
+            share = cover[index] / np.maximum(self.area_px, 1)
+            beyond = np.maximum((x0, y0) - self.boxes[:, :2], self.boxes[:, 2:] - (x1, y1)).max(axis=1)
+            whole = mine & (share > 0.4) & (beyond <= np.where(share > 0.6, 0.4, 0.15) * max(x1 - x0, y1 - y0))
+            whole &= ~self._specks(whole)
             # What runs on into a neighbour, a frame or a rule is cut at the mask's edge.
             cut = needed[index] & ~whole
             if claim := self._claim(proposal, whole, cut, [other for other in distinct if other is not proposal]):
                 claims.append(claim)
         return claims
+
+    def _specks(self, whole: Pixels) -> Pixels:
+        """Dust outside the box of a drawing's larger strokes, which would stretch its outline."""
+        small = whole & (self.area_px < SPECK_PX)
+        if not small.any() or not (large := self.boxes[whole & ~small]).size:
+            return np.zeros_like(whole)
+        outside = np.maximum(large[:, :2].min(axis=0) - self.boxes[:, 2:], self.boxes[:, :2] - large[:, 2:].max(axis=0))
+        stray = small & (outside.max(axis=1) > 2)
+        # Many of them are a dotted line.
+        return np.asarray(stray & (stray.sum() <= 4))
 
     def _distinct(self, proposals: Sequence[Proposal]) -> list[Proposal]:
         taken = np.zeros_like(self.inked)
