@@ -55,7 +55,7 @@ def _workbook(content: bytes) -> Iterator[tuple[str, list[Cells]]]:
     with warnings.catch_warnings(action="ignore"):
         sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
         for sheet in sheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state a wrong size
+            sheet.reset_dimensions()  # some programs state a wrong size
             rows = [_cleaned(map(_shown, row)) for row in islice(sheet.iter_rows(), MOST_ROWS + 1)]
             yield f"{sheet.title}, " if len(sheets) > 1 else "", rows
 

@@ -26,7 +26,7 @@ def _pieces(words: list[Line]) -> Iterator[Line]:
 
 
 def text_of(page: pymupdf.Page, is_scan: bool, label: str) -> PageText:
-    a, b, c, d, e, f = (value * _PX_PER_PT for value in page.rotation_matrix)
+    a, b, c, d, e, f = (page.rotation_matrix[index] * _PX_PER_PT for index in range(6))
     lines = []
     for _, group in groupby(page.get_text("words", flags=_FLAGS), key=lambda word: word[5:7]):
         words = []
@@ -36,7 +36,7 @@ def text_of(page: pymupdf.Page, is_scan: bool, label: str) -> PageText:
             # A font's box has room above and below that its letters leave empty.
             spare = (bottom - top) // 8
             words.append(
-                Line(unicodedata.normalize("NFKC", text), (left, top + spare, right, max(top + 1, bottom - spare)))
+                Line(unicodedata.normalize("NFC", text), (left, top + spare, right, max(top + 1, bottom - spare)))
             )
         lines += [line for line in _pieces(words) if not _UNDECODED.search(line.text)]
     if is_scan:

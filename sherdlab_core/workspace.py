@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, replace
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,9 +53,11 @@ FROM pages JOIN sheets ON sheets.id = sheet_id WHERE in_use AND {} ORDER BY sour
 """
 
 
-@cache
+_coders: dict[type, TypeAdapter[Any]] = {}
+
+
 def _coder(kind: type[T]) -> TypeAdapter[T]:
-    return TypeAdapter(kind)
+    return _coders[kind] if kind in _coders else _coders.setdefault(kind, TypeAdapter(kind))
 
 
 class Workspace:

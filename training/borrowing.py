@@ -3,6 +3,7 @@
 import logging
 import pickle
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import timm
@@ -46,7 +47,7 @@ def borrow_detector(file: Path, version: str, folder: Path) -> Model:
     if channels not in (1, 3):
         raise SherdlabError(f"{file} was trained on images of {channels} channels, and a page has one or three.")
     write_detector(yolo.float(), channels, folder)
-    sees = "rgb" if channels == 3 else "grey"
+    sees: Literal["rgb", "grey"] = "rgb" if channels == 3 else "grey"
     facts = DetectorFacts(sees=sees, normalisation=f"{sees} / 255", area_px=longest_px**2, longest_px=longest_px)
     return Model(folder, ModelFacts(version=version, detector=facts))
 

@@ -95,7 +95,8 @@ def evaluate(data: Location, out: Location, *, split: str = "val", **finding: Un
     truths, skipped = truths_in(Path(data), split)
     confidence = choices.tuning.confidence
     finder = replace(choices, tuning=replace(choices.tuning, confidence=_LEAST_CONFIDENCE)).finder()
-    pages, classes, tiles, mistakes = [], [], [], 0
+    pages, classes, mistakes = [], [], 0
+    tiles: list[Image.Image] = []
     with progress_bar("Measuring", len(truths)) as advance:
         for trial in in_parallel(lambda truth: _tried(finder, truth, confidence), truths):
             advance()

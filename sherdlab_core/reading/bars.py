@@ -49,10 +49,13 @@ def _candidates(boxes: Pixels, length_px: int) -> Iterator[Box]:
 
 def _rule_in(strokes: Strokes, box: Box) -> _Rule | None:
     width, height = (strokes.boxes[:, 2:] - strokes.boxes[:, :2]).T
-    chosen = np.unique(strokes.labels[window(box)])[1:]
-    chosen = chosen[(width[chosen] > 1.5 * height[chosen]) & (width[chosen] > 0.06 * (box[2] - box[0]))]
-    if not len(chosen):
+    pieces = np.setdiff1d(strokes.labels[window(box)], [0])
+    long = pieces[(width[pieces] > 1.5 * height[pieces]) & (width[pieces] > 0.06 * (box[2] - box[0]))]
+    if not len(long):
         return None
+    # A faded line breaks up. Its short pieces lie level with the long ones.
+    _, top, _, bottom = box_round(strokes.boxes[long].tolist())
+    chosen = pieces[(strokes.boxes[pieces, 1] >= top - 2) & (strokes.boxes[pieces, 3] <= bottom + 2)]
     x0, y0, x1, y1 = box = box_round(strokes.boxes[chosen].tolist())
     own = np.isin(strokes.labels[window(box)], chosen)
     # Straight, give or take the skew of a scan. Words are not, and neither is a sherd's section.
@@ -135,6 +138,9 @@ def _bar_at(page: TracedPage, traced: Box, upright: bool) -> tuple[ScaleBar, Box
     rule = _rule_in(strokes, local) if upright else _rule_in(Strokes(np.ascontiguousarray(core.T)), (y0, x0, y1, x1))
     words = list(_words_by(rule, strokes, grey, upright)) if rule else []
     units = {cm_in(match["unit"]): match["unit"] for match, _, _ in words if match["unit"]}
+    # The edge of a drawing nearby may read as a 1 or a 7, but not in the size of the unit.
+    unit_px = max((height for match, _, height in words if match["unit"]), default=0)
+    words = [word for word in words if 0.5 * unit_px < word[2] < 2.2 * unit_px]
     values = [(float(re.sub("[Oo]", "0", m["value"]).replace(",", ".")), at) for m, at, _ in words if m["value"]]
     span = rule and len(units) == 1 and values and _span(rule, values, float(np.median([word[2] for word in words])))
     if not (rule and span and span[2]):

@@ -10,7 +10,7 @@ from sherdlab_core.reading.numbers import stem_of
 from sherdlab_core.reading.plates import Leaf, Plate, nearest, plates_on
 from sherdlab_core.reading.references import Mention, entries_by_code, mentions_in, prose_of
 from sherdlab_core.reading.sizing import scaled_drawings
-from sherdlab_core.records import WHOLE_PLATE, Passage, Statement
+from sherdlab_core.records import WHOLE_PLATE, Drawing, Passage, Statement
 
 
 def _passages(plate: Plate, keys: Sequence[tuple[Key, Leaf]], mentions: dict[str, Mention]) -> dict[str, Passage]:
@@ -51,14 +51,15 @@ def read_book(leaves: Sequence[Leaf]) -> list[Statement]:
     coded = entries_by_code(prose, {code for code in counts if stem_of(code) is None or (run_on and counts[code] == 1)})
     statements = []
     for leaf in leaves:
-        drawings, passages = {}, {}
+        drawings: dict[int, Drawing] = {}
+        passages = {}
         for plate in on_leaf[leaf]:
             read = [(caption.read(plate.numbers), source) for caption, source in plate.captions]
             entries = {number: coded[number] for number in plate.numbers if number in coded}
-            mentions = entries if 2 * len(entries) >= len(plate.items) or not any(map(stem_of, entries)) else {}
-            passages[plate.name] = _passages(
-                plate, [(key, source) for (key, _), source in read], mentioned[plate] | mentions
-            )
+            # A few paragraphs that happen to open with a plate's numbers are no catalogue.
+            if 2 * len(entries) >= len(plate.items) or not any(map(stem_of, entries)):
+                mentioned[plate] |= entries
+            passages[plate.name] = _passages(plate, [(key, source) for (key, _), source in read], mentioned[plate])
             drawings |= scaled_drawings(plate, [ratios for (_, ratios), _ in read], on_leaf[leaf])
         fields = {"plate": on_leaf[leaf][0].name if len(on_leaf[leaf]) == 1 else None, "printed_page": folios[leaf]}
         statements.append(

@@ -13,6 +13,7 @@ from sherdlab_core.reading.numbers import NUMBER_LIST, NUMBER_WORD
 from sherdlab_core.reading.paragraphs import Paragraph
 from sherdlab_core.reading.ratios import Ratios, ratios_in
 from sherdlab_core.reading.sighting import Sighting
+from sherdlab_core.records import ScaleBar
 
 _LISTS_ITEMS = re.compile(rf"(?:{NUMBER_WORD}\s?)?\(?{NUMBER_LIST}[.:)]?\s+\S*\w")
 # "Tav. 12, n. 3: ..." is a catalogue's entry for one item.
@@ -28,6 +29,7 @@ class Caption:
     box: Box
     items: list[int] = field(default_factory=list)
     """Indices among the page's drawings."""
+    bars: list[ScaleBar] = field(default_factory=list)
 
     def read(self, numbers: Sequence[str]) -> tuple[Key, Ratios]:
         ratios = ratios_in(self.text, keeping_bracketed=True)
@@ -99,16 +101,24 @@ def _share_out(captions: Sequence[Caption], sighting: Sighting) -> None:
     highest, lowest = min(caption.box[1] for caption in captions), max(caption.box[3] for caption in captions)
     are_above = all(box[3] > highest for box in things) and any(box[1] > lowest for box in things)
     line_px = median(line.height_px for line in sighting.text.lines)
-    for index, (x0, y0, x1, y1) in enumerate(boxes):
-        costs = []
-        for caption in captions:
+
+    def owner(box: Sequence[float], slack_px: float) -> Caption:
+        x0, y0, x1, y1 = box
+
+        def cost(caption: Caption) -> tuple[bool, float]:
             left, top, right, bottom = caption.box
             ahead = (y0 + y1) / 2 - top if are_above else bottom - (y0 + y1) / 2
             # A caption starts at its figure's left edge, and may be much shorter than the figure is wide.
             aside = max(2 * (left - x1), 0.3 * (x0 - right), 0)
             in_row = any(other is not caption and abs(other.box[1] - top) < 3 * line_px for other in captions)
-            costs.append((ahead < 0, abs(ahead) + aside * (3 if in_row else 1)))
-        captions[costs.index(min(costs))].items.append(index)
+            return ahead < -slack_px, abs(ahead) + aside * (3 if in_row else 1)
+
+        return min(captions, key=cost)
+
+    for index, box in enumerate(boxes):
+        owner(box, 0).items.append(index)
+    for bar in sighting.bars:
+        owner(bar.box, 2 * line_px).bars.append(bar)
 
 
 def captions_on(sighting: Sighting, paragraphs: Sequence[Paragraph]) -> tuple[list[Caption], list[Paragraph]]:

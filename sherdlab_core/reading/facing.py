@@ -1,7 +1,7 @@
 """Gives plates the captions that are printed on other pages."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,7 +12,8 @@ from sherdlab_core.reading.plates import Leaf, Plate, nearest
 from sherdlab_core.reading.ratios import ratios_in
 
 _FACING = re.compile(
-    r"(?i)\(?\b(?:opposite|facing|overleaf|gegenüber\w*|a fianco|a fronte|ci-contre|pagina hiernaast|p[aá]gina (?:siguiente|seguinte|opuesta))(?: page)?\b\)?"
+    r"(?i)\(?\b(?:opposite|facing|overleaf|gegenüber\w*|a fianco|a fronte|ci-contre"
+    r"|pagina hiernaast|p[aá]gina (?:siguiente|seguinte|opuesta))(?: page)?\b\)?"
 )
 
 
@@ -49,9 +50,9 @@ def lend_captions(leaves: Sequence[Leaf], plates: Sequence[Plate], folios: dict[
         if plate.key is None
     }
     # A book keeps its captions on one side.
-    sides: Counter[int] = Counter()
-    for offered in offers.values():
-        sides.update({step: 100 * fit for fit, step, _, _ in offered})  # type: ignore[arg-type]
+    sides = {
+        side: sum(fit for offered in offers.values() for fit, step, *_ in offered if step == side) for side in (-1, 1)
+    }
     lent = set()
     for plate, offered in offers.items():
         folio = folios[plate.leaf] or ""

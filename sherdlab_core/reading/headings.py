@@ -3,16 +3,19 @@
 import re
 from dataclasses import dataclass
 
-from sherdlab_core.reading.numbers import DASH, ROMAN, plain, roman_value
+from sherdlab_core.reading.numbers import DASH, NUMBER_WORD, ROMAN, plain, roman_value
 
-_PLATE = r"plates?|pls?|p[1I](?=\.)|planches?|tafeln?|taf|tavol[ae]|tavv?|l[aá]minas?|l[aá]ms?|plaat|estampas?|est|prancha|tablica|tabl"
+_PLATE = (
+    r"plates?|pls?|p[1I](?=\.)|planches?|tafeln?|taf|tavol[ae]|tavv?"
+    r"|l[aá]minas?|l[aá]ms?|plaat|estampas?|est|prancha|tablica|tabl"
+)
 _FIGURE = r"figures?|figuras?|figuur|figur|figg?s?|abbildung|abb|afbeelding|afb|illustration|illus|ill|ryc|obr"
 SERIES = rf"(?<![^\W_])(?i:(?P<plate>{_PLATE})|{_FIGURE})(?:\.\s*|\s+|(?=\d))"
 # OCR takes the I of a numeral for an l or a 1.
 _NUMERAL = r"(?:[IVXLC][IVXLCl1|]*|l+[IVX][IVXl]*|[ivxlc]+(?=[.,:]|$))"
 PLATE_NUMBER = rf"(?:[A-Z]\.?)?\d{{1,4}}(?:[a-zA-Z](?![^\W_]))?|{_NUMERAL}"
 _HEADING = re.compile(
-    rf"[(\[]?{SERIES}(?:(?i:n[°ºo]?)\.?\s?)?(?P<number>(?:{PLATE_NUMBER})(?:(?:\.|{DASH})\d{{1,3}}(?![\d:/]))*)(?![^\W_])"
+    rf"[(\[]?{SERIES}(?:{NUMBER_WORD}\s?)?(?P<number>(?:{PLATE_NUMBER})(?:(?:\.|{DASH})\d{{1,3}}(?!\d))*)(?![^\W_])"
 )
 
 

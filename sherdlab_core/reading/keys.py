@@ -21,7 +21,11 @@ _OPENING = re.compile(
     rf"(?P<mark>\s?[.:),=]|\s{DASH})?\s*(?!(?!in\b){UNIT}\b)(?=[^\W_]|[\"'\u201c\u201e\u2018(])"
 )
 _CLOSING = re.compile(
-    rf"\s?(?:\((?:{NUMBER_WORD}\s?)?({NUMBER_LIST})\)|:\s?(?:{NUMBER_WORD}\s?)?({NUMBER_LIST})(?=[;.]|$))"
+    rf"\s?(?:\((?:{NUMBER_WORD}\s?)?({NUMBER_LIST})\)|:\s(?:{NUMBER_WORD}\s?)?({NUMBER_LIST})(?=[;.]|$))"
+)
+_CREDIT = re.compile(
+    r"(?is)(?:\(|(?<=\.)\s+)(?:drawn by|drawings?(?: by|:)|illustrations?(?: by|:)|photos?(?: by|:)|zeichn|grafik|foto:"
+    r"|disegn[oi]|dis\.|dessins?\b|dao\b|dibujos?\b|tekening|desenhos?\b|©)[^;]*$"
 )
 _MOST_UNSEEN = 15
 
@@ -42,6 +46,8 @@ def tidied(text: str) -> str:
 def _strength(text: str, match: re.Match[str]) -> int:
     """How surely a number opens an entry, from 0 to 2, by what stands before it."""
     before = text[: match.start()]
+    if "\t" in match[0]:  # the head of a table's row
+        return 2
     if ends_in_abbreviation(before):
         return -1
     if not before.strip(f" .:{DASHES}") or re.search(r";\s*$|[.:]\n$", before):
@@ -77,6 +83,7 @@ def _openings(text: str, highest: int) -> Iterator[tuple[re.Match[str], list[str
 def key_in(text: str, numbers: Collection[str]) -> Key:
     """`text` follows the heading. `numbers` are those seen on the plate: no year is taken for one of them."""
     highest = max([*filter(None, map(stem_of, numbers)), 60])
+    text = _CREDIT.sub("", text)
     title, entries = text, []
     if openings := list(_openings(text, highest)):
         title = text[: openings[0][0].start()]

@@ -88,7 +88,7 @@ def assigned(outlines: Sequence[Outline], labels: Sequence[Label], others: Array
     oddness += [2 * (1 - sum(label.readings.values())) for label in labels]
     # The number of a flint or a brooch is not free for the pot beside it.
     to_other = gaps_px([label.line.box for label in labels], others).min(axis=1, initial=np.inf) / height_px
-    costs = gaps + oddness + np.clip(gaps - 2 * to_other - 1, 0, None)
+    costs = gaps + oddness + 4 * is_doubtful * (gaps == 0) + np.clip(gaps - 2 * to_other - 1, 0, None)
     corners = np.array([(*np.min(outline, axis=0), *np.max(outline, axis=0)) for outline in outlines])
     sizes = corners[:, 2:] - corners[:, :2]
     places = (np.array([label.line.middle for label in labels])[None] - corners[:, None, :2]) / sizes[:, None]
@@ -114,12 +114,14 @@ def numbers_of(labels: dict[int, Label]) -> dict[int, str]:
     for row in sorted(labels, key=lambda row: max(labels[row].readings.values())):
         rest = [chosen[other] for other in labels if other != row]
         stems = {stem for stem in map(stem_of, rest) if stem is not None}
-        weights = {}
+        weights, repeated = {}, 0.1 if labels[row].is_telling or not labels[row].line.is_recognised else 0.05
+        if len(set(rest)) < 0.8 * len(rest):  # several figures, each numbered from 1
+            repeated = 1
         for number, chance in labels[row].readings.items():
             stem = stem_of(number) or 0
             neighbours = len(stems & {stem - 1, stem + 1}) + (stem == 1)
             fit = (0.3 if stems & set(range(stem - 5, stem + 6)) else 0.1, 1, 3, 3)[neighbours] if len(stems) > 2 else 1
-            weights[number] = chance * (0.1 if plain(number) in map(plain, rest) else fit)
+            weights[number] = chance * (repeated if plain(number) in map(plain, rest) else fit)
         chosen[row] = max(weights, key=weights.__getitem__)
         # The constant stands for all that the recogniser did not think of.
         if weights[chosen[row]] > 0.7 * (sum(weights.values()) + 0.03):

@@ -1,5 +1,6 @@
 """Finds the lines of lettering among a page's strokes, and reads them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -66,7 +67,7 @@ def runs_among(strokes: Strokes, usable: Pixels, heights_px: tuple[float, float]
     ]
 
 
-def read_run(run: Run, strokes: Strokes, grey: Pixels) -> tuple[Reading, int]:
+def read_run(run: Run, strokes: Strokes, grey: Pixels, stretch: float = 1) -> tuple[Reading, int]:
     """`grey` is what `strokes` were traced from, at any size. Also returns the x there at which the reading starts."""
     x0, y0, x1, y1 = run.box
     area = grown(
@@ -78,12 +79,12 @@ def read_run(run: Run, strokes: Strokes, grey: Pixels) -> tuple[Reading, int]:
     boxes = strokes.boxes[near]
     foreign = near[((boxes[:, :2] < area[:2]) | (boxes[:, 2:] > area[2:])).any(axis=1) & (near > 0)]
     zooms = np.tile(np.array(grey.shape[::-1]) / strokes.labels.shape[::-1], 2)
-    box = grown((area * zooms).round(), 0, grey.shape)
+    box = grown(np.round(zooms * area).tolist(), 0, grey.shape)
     crop = grey[window(box)]
     ink: Pixels = cv2.subtract(np.full_like(crop, np.percentile(crop, 70)), crop)
     if len(foreign):
         ink[resize(np.isin(labels, foreign).view(np.uint8) * np.uint8(255), *ink.shape[::-1]) > 0] = 0
-    return recognise(ink), box[0]
+    return recognise(ink, stretch), box[0]
 
 
 def runs_on(page: TracedPage, usable: Pixels, known: Sequence[Line]) -> list[Run]:
@@ -107,7 +108,12 @@ def line_of(page: TracedPage, run: Run) -> Line | None:
     text, box = reading.text, grown(run.box / np.tile(page.zooms, 2), 0, page.grey.shape)
     is_short = len(text) <= 5 and box[2] - box[0] < 4.5 * (box[3] - box[1])
     numbers = reading.as_numbers() if is_short else {}
-    if reading.sureness < 0.6 and not any(number[:1].isdigit() for number in numbers):
+    if re.search(r"(?<![^\W\d_])[IVXL]*[Il1]{2}[IVXl1]*\b", text[:16].replace("11", "")):
+        # The recogniser miscounts the strokes of III unless they stand well apart.
+        text = read_run(run, page.strokes, page.grey, stretch=1.7)[0].text
+    if (reading.sureness < 0.6 or not any(map(str.isalnum, text))) and not any(
+        number[:1].isdigit() for number in numbers
+    ):
         return None
     # A digit that touches the drawing is lost with it, and the rest would pass for a whole number.
     x0, y0, x1, y1 = run.box

@@ -55,54 +55,65 @@ def _levelled(inked: Pixels) -> Pixels:
     return _cropped((cv2.warpAffine(padded, turn, padded.shape[::-1]) > 60).view(np.uint8))
 
 
-def _axes(inked: Pixels, rim_row: int, band_px: int) -> Pixels:
-    """The x of each straight upright line that hangs from the rim and has blank paper on its left."""
-    below = inked[rim_row + band_px :][: max(4, round(0.45 * (len(inked) - rim_row - band_px)))]
-    if len(below) < 4:
-        return np.zeros(0)
-    upright = cv2.dilate(below, np.ones((3, 2), np.uint8)).mean(axis=0) > 0.8
-    starts, ends = np.flatnonzero(np.diff(upright, prepend=False, append=False)).reshape(-1, 2).T
-    clear = [start > 6 and below[:, start - 6 : start - 1].mean() < 0.6 for start in starts]
-    return np.asarray(np.minimum((starts + ends) / 2, starts + 1.5)[clear])
+def _runs(flags: Pixels) -> Pixels:
+    """The start and end of each stretch of set flags."""
+    return np.flatnonzero(np.diff(flags.astype(bool), prepend=False, append=False)).reshape(-1, 2)
+
+
+def _rim_row(inked: Pixels) -> int | None:
+    """The highest long level line. A handle may rise above it, but not the wall."""
+    upper = cv2.dilate(inked[: max(3, len(inked) // 2)], np.ones((3, 1), np.uint8))
+    level = cv2.morphologyEx(upper, cv2.MORPH_OPEN, np.ones((1, max(5, inked.shape[1] // 9) | 1), np.uint8)).any(axis=1)
+    row = int(level.argmax())
+    is_on_wall = row > max(2, len(inked) / 8) and inked[: row - 2].any(axis=0).mean() > 0.3
+    return row if level.any() and not is_on_wall else None
+
+
+def _axes(wall: Pixels) -> list[tuple[float, bool]]:
+    """Each straight upright line or edge with blank paper on its left: its x, and whether it is blank on its right."""
+    upright = cv2.dilate(wall, np.ones((3, 2), np.uint8)).mean(axis=0) > 0.8
+    return [
+        (min((start + end) / 2, start + 1.5), end - start < 7 and wall[:, end + 1 : end + 5].sum() < len(wall))
+        for start, end in _runs(upright)
+        if start > 6 and wall[:, start - 6 : start - 1].mean() < 0.6
+    ]
 
 
 def _size(inked: Pixels, classes: Mapping[str, str]) -> Size:
     """`inked` is mouth up and section left."""
-    height, width = inked.shape
-    has_section = classes.get("rotation") in ("LEFT", "RIGHT")
-    # The rim line is the highest long level line. A handle may rise above it.
-    upper = cv2.dilate(inked[: max(3, height // 4)], np.ones((3, 1), np.uint8))
-    level = cv2.morphologyEx(upper, cv2.MORPH_OPEN, np.ones((1, max(5, width // 9) | 1), np.uint8))
-    rim_row = int(level.any(axis=1).argmax())
-    band_px = max(4, round(min(0.03 * width, 0.25 * height)))
-    lips = cv2.morphologyEx(
-        inked[rim_row : rim_row + band_px].max(axis=0)[None], cv2.MORPH_CLOSE, np.ones((1, 1), np.uint8)
-    )[0]
-    left, right = np.flatnonzero(lips)[[0, -1]] + (0, 1) if lips.any() else (0, width)
-    line = upper[rim_row : rim_row + max(3, band_px // 2)].any(axis=0)[left:right]
-    has_rim = level.any() and line.mean() > 0.7
-    axes = _axes(inked, rim_row, band_px) if has_section else np.zeros(0)
-    wall = inked[rim_row + band_px :][: max(3, round(0.3 * height))]
-    wall = wall[wall.any(axis=1)]
-    middles = (wall.argmax(axis=1) + width - wall[:, ::-1].argmax(axis=1)) / 2
-    slack_px, middle = max(2.5, 0.025 * (right - left)), (left + right) / 2
-    central = axes[np.abs(axes - middle) < 2 * slack_px]
-    if len(central):
-        # The section's lip is drawn with more care than the far one.
-        axis = central[np.abs(central - middle).argmin()]
-        return Size(2 * (axis - left) if has_rim else None, height, width)
-    if len(axes) and axes[-1] > width - slack_px - 2 and inked[rim_row + band_px :, width // 2 : -8].mean() < 0.15:
-        return Size(2 * (axes[-1] - left) if has_rim else None, height, 2 * axes[-1])
-    is_symmetric = len(middles) > 0 and (np.abs(middles - middle) < slack_px).mean() > 0.7
-    is_whole = classes.get("type") == "ENT"
-    if has_rim and (is_symmetric or is_whole) and (is_whole or (has_section and line.mean() > 0.88)):
-        return Size(
-            right - left if is_symmetric or not has_section else None,
-            height,
-            width if is_symmetric or not has_section else None,
-        )
-    # A section and a view side by side have no width of their own.
-    return Size(None, height, width if is_symmetric or not has_section else None)
+    (height, width), rim_row = inked.shape, _rim_row(inked)
+    has_section, is_whole = classes.get("rotation") in ("LEFT", "RIGHT"), classes.get("type") == "ENT"
+    lip_px = max(4, round(min(0.03 * width, 0.25 * height)))
+    lips, below = inked[rim_row or 0 :][:lip_px], inked[(rim_row or 0) + lip_px :]
+    wall = below[: max(4, round(0.45 * len(below)))]
+    if not lips.any() or not wall.any():
+        return Size(None, height, None if has_section else width)
+    left, right = np.flatnonzero(lips.any(axis=0))[[0, -1]] + (0, 1)
+    line = lips[:, left:right].any(axis=0)
+    # A dashed line marks the top of a wall sherd, whose rim is lost.
+    pieces = _runs(lips[: max(4, lip_px // 2)].max(axis=0))[1:]
+    dashes = sum(
+        3 < end - start < 0.1 * (right - left) and lips[:, start:end].max(axis=1).sum() < 6 for start, end in pieces
+    )
+    has_rim = rim_row is not None and line.mean() > 0.7 and (is_whole or dashes < 2)
+    rows = wall[wall.any(axis=1)]
+    far_px = width - rows[:, ::-1].argmax(axis=1)
+    slack_px, middle = max(2.5, 0.033 * (right - left)), (left + right) / 2
+    symmetry = (np.abs((rows.argmax(axis=1) + far_px) / 2 - middle) < slack_px).mean()
+    if not has_section:
+        return Size(right - left if has_rim and is_whole else None, height, width)
+    axes = _axes(wall)
+    for axis, is_line in sorted(axes, key=lambda entry: abs(entry[0] - middle)):
+        # The edge of a sherd that is drawn beside its section is no axis, though it may be straight.
+        if abs(axis - middle) < 2 * slack_px and (is_line or symmetry > 0.7 or is_whole):
+            # The section's lip is drawn with more care than the far one.
+            return Size(2 * (axis - left) if has_rim else None, height, width)
+    if axes and axes[-1][1] and axes[-1][0] > width - slack_px - 2:  # only the section's half is drawn
+        return Size(2 * (axes[-1][0] - left) if has_rim else None, height, 2 * axes[-1][0])
+    has_far_wall = rows[np.arange(len(rows)), far_px - 7].mean() < 0.3
+    if symmetry > 0.7 and (is_whole or has_far_wall):
+        return Size(right - left if has_rim else None, height, width)
+    return Size(None, height, None)
 
 
 def size_of(page: TracedPage, drawing: Drawing) -> Size:

@@ -6,7 +6,7 @@ DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2212"
 DASH = f"[{DASHES}]"
 NUMBER_WORD = r"(?i:n\.?\s?[°ºo]s?|n[rn]s?|n[uú]m[s]?|n|cat|kat)\.?"
 _ITEM = r"\d{1,4}(?:[a-z](?![^\W_]))?"
-_SPAN = rf"{_ITEM}(?:(?:\s?{DASH}\s?|\s(?:to|bis|à|a|t/m|tot)\s){_ITEM})?"
+_SPAN = rf"{_ITEM}(?:(?<=[a-z]){DASH}[a-z]\b|(?:\s?{DASH}\s?|\s(?:to|bis|à|a|t/m|tot)\s){_ITEM})?"
 _AND = r"\s(?:and|und|u\.|et|en|e|y|&)\s"
 # German lists part their numbers with stops.
 NUMBER_LIST = rf"{_SPAN}(?:(?:\s?[,+]\s?|\.|,?{_AND}){_SPAN})*(?![\d/])"
@@ -39,8 +39,8 @@ def numbers_in(listed: str) -> list[str]:
             last = int(str(first)[: -len(str(last))] + str(last))
         if not 0 <= last - first <= _LONGEST_SPAN:
             return []
-        if first == last and ends[0][-1].isalpha():
-            numbers += [f"{first}{chr(letter)}" for letter in range(ord(ends[0][-1]), ord(ends[-1][-1]) + 1)]
+        if first == last and ends[0][-1].isalpha() and span[-1].isalpha():
+            numbers += [f"{first}{chr(letter)}" for letter in range(ord(ends[0][-1]), ord(span[-1]) + 1)]
         else:
             numbers += map(str, range(first, last + 1))
     return numbers

@@ -1,17 +1,25 @@
 """Printed ratios: "1:3", "scale 1/4", "no. 7 at 1:6"."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from sherdlab_core.reading.headings import SERIES
 from sherdlab_core.reading.numbers import DASH, NUMBER_LIST, NUMBER_WORD, ends_in_abbreviation, numbers_in
 
-_SCALE = r"(?:(?i:scales?|scala|[ée]chelle|[ée]ch\.|escala|esc\.|schaal|ma(?:ß|ss|b|β)stab|sc\.)|M\.?)(?![^\W\d_])\s*[:=]?\s*"
-_SIZE = r"(?i:(?:natural|actual|full|life)\s+size|nat\.\s?(?:size|gr)\.?|nat[uü]rlicher?\s+gr[oö](?:ß|ss)e|gr(?:andezza|andeur|\.)\s?nat(?:urale|urelle|\.)|tama[nñ]o\s+natural|tamanho\s+natural|ware\s+grootte|del\s+vero)"
+_SCALE = (
+    r"(?:(?i:scales?|scala|[ée]chelle|[ée]ch\.|escala|esc\.|schaal|ma(?:ß|ss|b|β)stab|sc\.)|M\.?)"
+    r"(?![^\W\d_])\s*[:=]?\s*"
+)
+_SIZE = (
+    r"(?i:(?:natural|actual|full|life)\s+size|nat\.\s?(?:size|gr)\.?|nat[uü]rlicher?\s+gr[oö](?:ß|ss)e"
+    r"|gr(?:andezza|andeur|\.)\s?nat(?:urale|urelle|\.)|tama[nñ]o\s+natural"
+    r"|tamanho\s+natural|ware\s+grootte|del\s+vero)"
+)
 _ABOUT = r"(?:(?i:ca?\.|approx\.|about|etwa|env\.)\s*)?"
 _FRACTION = rf"(?<![\w/.:-])(?:[1-4]\s?[:/\u2044]\s?[1-9]\d{{0,3}})(?![\w/:]|(?:{DASH}|\.)\d)"
 _RATIO = re.compile(
-    rf"(?P<word>{_SCALE})?{_ABOUT}(?P<fraction>{_FRACTION}|(?<=M)[1-4]:\d\d?)(?P<size>\s+(?:(?i:of|der|de\s+la|de)\s+)?{_SIZE})?|{_SIZE}"
+    rf"(?P<word>{_SCALE})?{_ABOUT}(?P<fraction>{_FRACTION}|(?<=M)[1-4]:\d\d?|[½⅓¼⅔¾⅕⅙⅛])(?P<size>\s+(?:(?i:of|der|de\s+la|de)\s+)?{_SIZE})?|{_SIZE}"
 )
 _AT = r"(?i:at|im|in|a|à|au|op|en|em|na|alla|are|is|l['\u2019])"
 _BUT = r"(?i:except|but|außer|ausser|tranne|eccetto|sauf|excepto|exceto|salvo|behalve)"
@@ -37,7 +45,7 @@ class Ratios:
 def _reduction(match: re.Match[str], text: str) -> float | None:
     if not match["fraction"]:
         return 1
-    drawn, real = map(int, re.findall(r"\d+", match["fraction"]))
+    drawn, real = map(int, re.findall(r"\d+", unicodedata.normalize("NFKC", match["fraction"])))
     before, after = text[: match.start()].rstrip(), text[match.end() :].lstrip()
     # Grave 1/4 is a name and Fig. 1:3 a reference. A bracket or a line of its own makes a ratio of either.
     stands_alone = (not before or before[-1] == "(") and after[:1] in ("", ")", ".")
@@ -56,12 +64,14 @@ def ratios_in(text: str, *, keeping_bracketed: bool = False) -> Ratios:
         if reduction is None or match.start() < done:
             continue
         end, ahead, behind = match.end(), _FOR_BEFORE.search(before), _FOR_AFTER.match(text, match.end())
-        if ahead and ends_in_abbreviation(before[: ahead.start()]):  # "Inv. 7 M 1:3" names no item 7
+        lead = before[: ahead.start()] if ahead else ""
+        # Neither "Inv. 7 M 1:3" nor "Grab 6, 7 M 1:3" names an item 7.
+        if ahead and (ends_in_abbreviation(lead) or re.search(r"\d,\s*\d", lead[-2:] + ahead[0][:3])):
             ahead = None
         if named := behind or ahead:
             ratios.of_item |= dict.fromkeys(numbers_in(named["numbers"]), reduction)
             before, end = (before, named.end()) if behind else (before[: named.start()], end)
-        elif keeping_bracketed and not re.search(rf"(?:^|[.;\n])\s*\(?\s*(?:{_ALL}\s*)?(?:{_AT}\s*){{0,3}}$", before):
+        elif keeping_bracketed and not re.search(rf"(?:^|[.;\n]|\b{_ALL})\s*\(?\s*(?:{_AT}\s*){{0,3}}$", before):
             continue
         elif reduction <= _SMALLEST_FOR_POTS:
             ratios.general.add(reduction)

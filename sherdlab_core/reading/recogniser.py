@@ -34,7 +34,23 @@ def _alphabet() -> tuple[list[str], list[int]]:
     """The blank and the letters of European print, and their columns in the network's output."""
     letters = ["", *session(_network_file()).get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
     columns = [index for index, letter in enumerate(letters) if letter < "\u2190" or "\uff01" <= letter <= "\uff5e"]
-    return [unicodedata.normalize("NFKC", letters[index]) for index in columns], columns
+    return [
+        # Full-width forms, and numerals such as XII that are one sign, become plain letters.
+        unicodedata.normalize("NFKC" if letters[index] >= "\u2160" else "NFC", letters[index])
+        for index in columns
+    ], columns
+
+
+@cache
+def _likelihoods() -> Pixels:
+    """A speck makes an accent of nothing, so the rarer letters must be plain to see."""
+    return np.array(
+        [
+            1 if letter < "\x80" else 0.5 if letter < "\u0100" or letter >= "\u2000" else 0.1
+            for letter in _alphabet()[0]
+        ],
+        np.float32,
+    )
 
 
 @dataclass(frozen=True)
@@ -73,15 +89,15 @@ class Reading:
         return readings
 
 
-def recognise(ink: Pixels) -> Reading:
+def recognise(ink: Pixels, stretch: float = 1) -> Reading:
     """`ink` is one line, with a little paper round it."""
     height, width = ink.shape
-    width_px = min(_WIDEST_PX, max(_STEP_PX, round(width * _HEIGHT_PX / height)))
+    width_px = min(_WIDEST_PX, max(_STEP_PX, round(stretch * width * _HEIGHT_PX / height)))
     small = resize(ink, width_px, _HEIGHT_PX) if height > _HEIGHT_PX else _enlarged(ink, width_px)
     small = np.pad(small, ((0, 0), (0, -width_px % _STEP_PX)))
     grey = 1 - small.astype(np.float32) * np.float32(2 / max(int(small.max()), 40))
     (steps,) = session(_network_file()).run(None, {"x": grey[None, None].repeat(3, axis=1)})[0]
-    return Reading(steps[:, _alphabet()[1]], _STEP_PX * width / width_px)
+    return Reading(steps[:, _alphabet()[1]] * _likelihoods(), _STEP_PX * width / width_px)
 
 
 def _enlarged(ink: Pixels, width_px: int) -> Pixels:

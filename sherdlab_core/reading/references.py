@@ -68,15 +68,17 @@ def _references(text: str, plates: Collection[PlateKey]) -> Iterator[tuple[int, 
                 break
 
 
-def _sentence(text: str, start: int, end: int) -> tuple[int, int]:
-    stops = [
-        stop.end()
-        for stop in re.finditer(r"[.;]\s(?=[^a-z\d])|;\s", text)
-        if not ends_in_abbreviation(text[: stop.end()])
-    ]
-    return max([0, *(stop for stop in stops if stop <= start)]), min(
-        [len(text), *(stop for stop in stops if stop > end)]
-    )
+def _sentence(text: str, start: int, end: int, starts: Sequence[int]) -> tuple[int, int]:
+    """The sentence round one reference, or its clause if another reference `starts` in that sentence too."""
+    for pattern in (r"\.\s(?=[^a-z\d])", r"\.\s(?=[^a-z\d])|;\s|(?<=\)),\s"):
+        stops = [stop.end() for stop in re.finditer(pattern, text) if not ends_in_abbreviation(text[: stop.end()])]
+        first, last = (
+            max([0, *(at for at in stops if at <= start)]),
+            min([len(text), *(at for at in stops if at > end)]),
+        )
+        if sum(first <= at < last for at in starts) == 1:
+            break
+    return first, last
 
 
 def mentions_in(prose: Iterable[Prose], plates: Collection[PlateKey]) -> dict[tuple[PlateKey, str], list[Mention]]:
@@ -95,7 +97,9 @@ def mentions_in(prose: Iterable[Prose], plates: Collection[PlateKey]) -> dict[tu
                 said, rank = text[end : min([len(text), *(head for head in heads if head > start)])].lstrip(")]"), 2
             else:
                 rank = int(len(references) == 1 and len(text) < _LONGEST_ENTRY)
-                first, last = (0, len(text)) if rank else _sentence(text, start, end)
+                first, last = (
+                    (0, len(text)) if rank else _sentence(text, start, end, [entry[0] for entry in references])
+                )
                 said = text[first:start] + text[end:last]
             for number in numbers if tidied(said) else ():
                 mentions[key, number].append(Mention(tidied(said), entry.page, rank))

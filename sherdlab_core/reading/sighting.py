@@ -1,5 +1,6 @@
 """All that can be learnt from one page alone: its drawings, their numbers and sizes, its bars and its text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -11,6 +12,7 @@ from sherdlab_core.geometry import gaps_px, grown, window
 from sherdlab_core.reading.bars import bars_on
 from sherdlab_core.reading.headings import heading_in
 from sherdlab_core.reading.labels import Label, assigned, label_in, numbers_of
+from sherdlab_core.reading.lengths import UNIT
 from sherdlab_core.reading.lettering import Run, line_of, runs_on
 from sherdlab_core.reading.measures import Size, size_of
 from sherdlab_core.reading.text import Line, PageText
@@ -19,6 +21,7 @@ from sherdlab_core.vision.finder import Finder, Found
 from sherdlab_core.vision.tracing import TracedPage
 
 _SURE = 0.85
+_OF_A_BAR = re.compile(rf"(?:[\dOo.,\s]|{UNIT})*")
 _FEWEST_LINES_OF_A_LAYER = 5
 
 
@@ -152,12 +155,10 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
     lines = read_text(page, layer, ~owned)
     bars = bars_on(page, ~owned & ~_covered(page, [line for line in lines if sum(map(str.isalpha, line.text)) > 11]))
     if bars:
-        # A bar's own 5 is no item number. A list of the items that it is for, and a ratio, are still needed.
+        # A bar's own 5 is no item number.
         beside = gaps_px([line.box for line in lines], [box for _, box in bars]).min(axis=1) == 0
         lines = [
-            line
-            for line, near in zip(lines, beside, strict=True)
-            if not (near and label_in(line) and not set(line.text) & set("-\u2013,"))
+            line for line, near in zip(lines, beside, strict=True) if not (near and _OF_A_BAR.fullmatch(line.text))
         ]
     labels = _numbered(page, found, lines, owned, others)
     numbers, lettering = numbers_of(labels), _covered(page, [label.line for label in labels.values()])

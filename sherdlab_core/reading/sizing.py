@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sherdlab_core.geometry import bounds_of, gaps_px
 from sherdlab_core.reading.keys import tidied
 from sherdlab_core.reading.numbers import stem_of
 from sherdlab_core.reading.plates import Plate
@@ -16,12 +15,9 @@ def scaled_drawings(plate: Plate, ratios: Sequence[Ratios], plates_on_leaf: Sequ
     leaf, sighting = plate.leaf, plate.leaf.sighting
     items = [sighting.items[index] for index in plate.items]
     outlines = [item.drawing.outline for item in items]
-    # With several figures on a page, another figure's drawings keep their bars.
-    rivals = [
-        sighting.items[index].drawing.outline for other in plates_on_leaf if other is not plate for index in other.items
-    ]
-    gaps = gaps_px([bar.box for bar in sighting.bars], [bounds_of(outline) for outline in (*outlines, *rivals)])
-    bars = [bar for bar, row in zip(sighting.bars, gaps, strict=True) if row.argmin() < len(outlines)]
+    # Another figure on the page keeps its bars, whether it is of pottery or not.
+    foreign = [bar for caption in leaf.captions if caption.items != plate.items for bar in caption.bars]
+    bars = [bar for bar in sighting.bars if bar not in foreign]
     by_bar = from_bars(outlines, bars, sighting.others)
     loose = [ratios_in(part.text) for part in leaf.prose if len(part.text) < 60]
     loose = [found for found in loose if len(tidied(found.rest)) < 4]

@@ -153,7 +153,8 @@ class _Typesetter:
 
     def entry(self, item: TrueItem) -> str:
         chance, language = self.chance, self.language
-        item.description = f"{chance.choice(language.forms)}, {chance.choice(language.fabrics)}; {chance.choice(language.contexts)} {chance.randint(1, 40)}"
+        form, fabric, context = map(chance.choice, (language.forms, language.fabrics, language.contexts))
+        item.description = f"{form}, {fabric}; {context} {chance.randint(1, 40)}"
         if self.layout == "facing table":
             return f"<tr><td>{item.number}</td><td>{item.description.replace('; ', '</td><td>')}</td></tr>"
         if self.layout == "catalogue":

@@ -113,7 +113,9 @@ def all_over(chance: Chance, pen: Pen, mask: Pixels) -> Pixels:
                 pattern = bold.hatch(mask.shape, gap, turn + chance.choice([0, 45, 90, 135]))
             case "rings":
                 pattern = np.zeros_like(mask)
-                bold.lines(pattern, [arc(*middle, radius, radius) for radius in np.arange(gap, width, 1.5 * gap)])
+                bold.lines(
+                    pattern, [arc(middle[0], middle[1], radius, radius) for radius in np.arange(gap, width, 1.5 * gap)]
+                )
             case "band":
                 rows = _band(chance, pen, width, max(3, round(height * chance.uniform(0.1, 0.3))))
                 tiled = np.tile(rows, (height // len(rows) + 1, 1))[:height]
