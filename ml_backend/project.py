@@ -90,6 +90,10 @@ class Project:
     def tasks(self, include: str) -> Iterator[Json]:
         return self.studio.tasks(self.id, f"id,data,{include}")
 
+    def tasks_with_annotations(self) -> Iterator[Json]:
+        # One list names the fields of a task and those of its annotations alike.
+        return self.tasks("annotations,result,completed_by,was_cancelled,ground_truth,created_at,updated_at")
+
     def add_tasks(self, tasks: Sequence[Json]) -> None:
         self.studio.post(f"{self.path}/import", tasks)
 

@@ -17,6 +17,11 @@ for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "SHERDLAB_BACKEND_USER"
     os.environ.pop(name, None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def demo_book(tmp_path_factory):
     """Three plates, of 9, 10 and 9 drawings, and a page of text."""

@@ -22,14 +22,18 @@ def sherdlab_command(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
 
 
-def rows_of(out):
-    with (out / "catalogue.csv").open(encoding="utf-8", newline="") as file:
+def rows_of(out, name="catalogue.csv"):
+    with (out / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def outlines_of(out):
     coco = json.loads((out / "coco.json").read_text())
     return {entry["drawing"]: np.reshape(entry["segmentation"], (-1, 2)) for entry in coco["annotations"]}
+
+
+def polygons_in(results):
+    return [result for result in results if result["type"] == "polygonlabels"]
 
 
 def box(x0, y0, x1, y1, id=None, fields=None, **classes):

@@ -43,7 +43,7 @@ def pull(workspace: Workspace, embedded: EmbeddedStudio, studio: Studio) -> list
     # What another command records during the pull must not be taken for deleted either.
     before = workspace.setting("pulled_keys") or {}
     project = Project.find(studio, workspace)
-    keys, skipped = absorb(workspace, project.tasks("annotations") if project else ())
+    keys, skipped = absorb(workspace, project.tasks_with_annotations() if project else ())
     present = {page.id: sorted(page_keys) for page, page_keys in keys.items()}
     for page_id, earlier in before.items():
         if (gone := set(earlier) - set(present.get(page_id, ()))) and (page := workspace.page(page_id)):

@@ -89,7 +89,7 @@ def _words_by(rule: _Rule, strokes: Strokes, grey: Pixels, upright: bool) -> Ite
         spaced = [
             pair
             for (letter, x), (_, before) in zip(letters, letters[:1] + letters, strict=False)
-            for pair in [(" ", x)] * (letter.isdigit() and x - before > 1.25 * run.height_px) + [(letter, x)]
+            for pair in [(" ", x)] * bool(letter.isdigit() and x - before > 1.25 * run.height_px) + [(letter, x)]
         ]
         for match in _WORD.finditer("".join(letter for letter, _ in spaced)) if reading.sureness > 0.5 else ():
             x = left + (spaced[match.start()][1] + spaced[match.end() - 1][1]) / 2

@@ -86,7 +86,7 @@ def _size(inked: Pixels, classes: Mapping[str, str]) -> Size:
     lip_px = max(4, round(min(0.03 * width, 0.25 * height)))
     lips, below = inked[rim_row or 0 :][:lip_px], inked[(rim_row or 0) + lip_px :]
     wall = below[: max(4, round(0.45 * len(below)))]
-    if not lips.any() or not wall.any():
+    if not lips.any() or not wall.any() or width < 16:
         return Size(None, height, None if has_section else width)
     left, right = np.flatnonzero(lips.any(axis=0))[[0, -1]] + (0, 1)
     line = lips[:, left:right].any(axis=0)
@@ -95,7 +95,11 @@ def _size(inked: Pixels, classes: Mapping[str, str]) -> Size:
     dashes = sum(
         3 < end - start < 0.1 * (right - left) and lips[:, start:end].max(axis=1).sum() < 6 for start, end in pieces
     )
-    has_rim = rim_row is not None and line.mean() > 0.7 and (is_whole or dashes < 2)
+    has_rim = (
+        rim_row is not None
+        and line.mean() > 0.7
+        and (is_whole or not (dashes > 1 or len(pieces) > (2 if dashes else 6)))
+    )
     rows = wall[wall.any(axis=1)]
     far_px = width - rows[:, ::-1].argmax(axis=1)
     slack_px, middle = max(2.5, 0.033 * (right - left)), (left + right) / 2
@@ -110,7 +114,9 @@ def _size(inked: Pixels, classes: Mapping[str, str]) -> Size:
             return Size(2 * (axis - left) if has_rim else None, height, width)
     if axes and axes[-1][1] and axes[-1][0] > width - slack_px - 2:  # only the section's half is drawn
         return Size(2 * (axes[-1][0] - left) if has_rim else None, height, 2 * axes[-1][0])
-    has_far_wall = rows[np.arange(len(rows)), far_px - 7].mean() < 0.3
+    has_far_wall = (
+        line.mean() > 0.9 and rows[np.arange(len(rows))[:, None], far_px[:, None] - range(6, 14)].mean() < 0.1
+    )
     if symmetry > 0.7 and (is_whole or has_far_wall):
         return Size(right - left if has_rim else None, height, width)
     return Size(None, height, None)

@@ -19,7 +19,7 @@ from ml_backend.client import Studio
 from ml_backend.images import ImageSources
 from ml_backend.predictor import Predictor
 from ml_backend.server import serving
-from tests.support import COMMAND, add_page, eventually, sherdlab_command
+from tests.support import COMMAND, add_page, eventually, polygons_in, sherdlab_command
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def hosts(png):
 def counts(finder, images, *urls, **options):
     client = create_app(Predictor(finder, images)).test_client()
     response = client.post("/predict", json={"tasks": [{"id": 1, "data": {"image": url}} for url in urls], **options})
-    return [len(answer["result"]) // 3 for answer in response.json["results"]]
+    return [len(polygons_in(answer["result"])) for answer in response.json["results"]]
 
 
 def test_serve_needs_no_configuration_on_loopback():
@@ -102,7 +102,7 @@ def test_one_bad_task_is_logged_and_the_others_are_answered(finder, workspace, p
 
     answers = client.post("/predict", json={"tasks": tasks}).json["results"]
 
-    assert [len(answer["result"]) // 3 for answer in answers] == [9, 0, 0, 9]
+    assert [len(polygons_in(answer["result"])) for answer in answers] == [9, 0, 0, 9]
     assert answers[0]["result"][0]["id"] == "abc123-p1-1"
     assert {answer["model_version"] for answer in answers} == {client.post("/setup", json={}).json["model_version"]}
     assert "Task 2 gets an empty prediction" in caplog.text

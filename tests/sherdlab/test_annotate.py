@@ -15,7 +15,7 @@ import sherdlab
 from ml_backend.client import Studio
 from ml_backend.images import ImageSources
 from sherdlab_core.workspace import Workspace
-from tests.support import annotating, eventually, rows_of, sherdlab_command
+from tests.support import annotating, eventually, polygons_in, rows_of, sherdlab_command
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +37,13 @@ def folder(started_once, tmp_path):
 
 
 def tasks_of(studio):
-    return list(studio.api.tasks(studio.project, "id,data,annotations,predictions"))
+    return list(studio.api.tasks(studio.project, "id,data,annotations,predictions,result"))
 
 
 def submit(studio, task, keep=None):
-    result = task["predictions"][-1]["result"][:keep]
+    predicted = task["predictions"][-1]["result"]
+    deleted = {polygon["id"] for polygon in polygons_in(predicted)[keep:]} if keep else ()
+    result = [part for part in predicted if part["id"] not in deleted]
     return studio.api.post(f"/api/tasks/{task['id']}/annotations/", {"result": result})
 
 
@@ -59,7 +61,8 @@ def test_every_page_arrives_once_and_only_its_owner_gets_in(folder, plate):
     with annotating(folder, folder / "demo-book.pdf") as studio:
         tasks = tasks_of(studio)
         assert [task["data"]["page"] for task in tasks] == [1, 2, 3, 4]
-        assert [[len(p["result"]) // 3 for p in task["predictions"]] for task in tasks] == [[9], [10], [9], [0]]
+        assert [[len(polygons_in(p["result"])) for p in task["predictions"]] for task in tasks] == [[9], [10], [9], [0]]
+        assert [task["data"]["doubts"][:20] for task in tasks] == ["", "The caption lists 11", "", ""]
         assert studio.api.get(f"/api/projects/{studio.project}")["model_version"].startswith("pottery-")
         assert [backend["state"] for backend in studio.api.get("/api/ml/", project=studio.project)] == ["CO"]
         assert len(studio.api.get("/api/webhooks/", project=studio.project)) == 1
@@ -108,7 +111,7 @@ def test_a_kill_loses_nothing_and_leaves_nothing_running(folder, tmp_path):
         (server,) = ours.children()
         ours.suspend()  # so that it cannot have pulled what follows
         tasks = tasks_of(studio)
-        submit(studio, tasks[0], keep=6)
+        submit(studio, tasks[0], keep=2)
         submit(studio, tasks[3])
         ours.kill()
         eventually(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
@@ -123,7 +126,7 @@ def test_a_kill_loses_nothing_and_leaves_nothing_running(folder, tmp_path):
 
 def test_a_deleted_project_comes_back_with_its_work_and_new_settings_keep_ids(folder, tmp_path):
     with annotating(folder) as studio:
-        submit(studio, tasks_of(studio)[0], keep=9)
+        submit(studio, tasks_of(studio)[0], keep=3)
         workspace = Workspace(folder)
         eventually(lambda: workspace.verdict(workspace.pages()[0]).accepted)  # by the webhook alone
         exported = studio.api.get(f"/api/projects/{studio.project}/export", exportType="JSON")
@@ -132,7 +135,7 @@ def test_a_deleted_project_comes_back_with_its_work_and_new_settings_keep_ids(fo
 
     with sherdlab.annotate([], folder, margin_mm=2, port=0) as review:
         api = Studio(review.url, review.token)
-        tasks = list(api.tasks(review.project_id, "id,annotations,predictions"))
+        tasks = list(api.tasks(review.project_id, "id,annotations,predictions,model_version"))
         assert [len(task["annotations"]) for task in tasks] == [1, 0, 0, 0]
         assert [task["predictions"][0]["model_version"][-3:] for task in tasks] == ["-m2"] * 4
     sherdlab.export(folder, tmp_path / "second")

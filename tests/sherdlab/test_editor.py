@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import sherdlab
+from sherdlab_core.reading.measures import MEASURES
 from tests.support import annotating, outlines_of, rows_of, sherdlab_command
 
 
@@ -23,7 +24,7 @@ def browser_page():
             executable_path=chromium, args=[*quiet, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         )
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         yield page
         browser.close()
 
@@ -40,7 +41,7 @@ class Editor:
         )
 
     def opened(self, task):
-        self.until(f"Htx.task.id === {task} && a.regions.length && a.names.get('page').imageIsLoaded")
+        self.until(f"Htx.task.id === {task} && a.names.get('page').imageIsLoaded")
         self.page.wait_for_selector(".konvajs-content")
         self.page.wait_for_timeout(1500)  # the canvas is laid out after the image has loaded
 
@@ -57,6 +58,19 @@ class Editor:
     def select(self, drawing_id, outline):
         self.page.mouse.click(*self.at(outline.mean(axis=0)))
         self.until(f"a.selectedRegions[0]?.cleanId === '{drawing_id}'")
+
+    def has_polygons(self, count):
+        self.until(f"a.regions.filter(region => region.type === 'polygonregion' && region.closed).length === {count}")
+
+    def retype(self, title, text):
+        field = self.page.get_by_text(title, exact=True).locator("..")
+        field.hover()
+        field.get_by_test_id("htx-textbox-edit-button").click()
+        field.locator("input, textarea").first.fill(text)
+        self.page.keyboard.press("Enter")
+
+    def submit(self):
+        self.page.get_by_role("button", name="Submit", exact=False).first.click()
 
     def deselect(self):
         self.page.get_by_text("Section side").click()
@@ -97,52 +111,71 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
         editor.deselect()
 
         editor.select(typed_on, outlines[typed_on])
+        editor.retype("Number", "7")
+        editor.retype("Rim diameter, cm", "9,5")
         page.get_by_placeholder("Inventory").fill("007/Δ-12")
         keyboard.press("Enter")
         page.get_by_placeholder("Höhe (cm)").fill("12,5")  # without Enter
         editor.deselect()
-        page.get_by_placeholder("Plate").fill("XIV")
-        keyboard.press("Enter")
+        editor.retype("Plate", "XIV")
         page.get_by_text("Section side").click()
 
         for drawing_id, left in ((deleted, 8), (redrawn, 7)):
             editor.select(drawing_id, outlines[drawing_id])
             keyboard.press("Backspace")
-            editor.until(f"a.regions.length === {left}")
+            editor.has_polygons(left)
 
         keyboard.press("1")
         by_hand = np.array([[600, 3000], [1200, 3000], [900, 3250]])
         for point in (*by_hand, by_hand[0]):
             page.mouse.click(*editor.at(point))
             page.wait_for_timeout(500)  # two quick clicks are a double click
-        editor.until("a.regions.length === 8 && a.regions.every(region => region.closed)")
+        editor.has_polygons(8)
         keyboard.press("Escape")
 
         keyboard.press("m")
         editor.drag(outlines[redrawn].min(axis=0) - 70, outlines[redrawn].max(axis=0) + 110)  # its number too
-        editor.until("a.regions.length === 9 && a.regions.every(region => region.type === 'polygonregion')")
+        editor.has_polygons(9)
 
-        page.get_by_role("button", name="Submit", exact=False).first.click()
+        editor.submit()
         editor.opened(task=2)
+        assert page.get_by_text("The caption lists 11, for which no drawing was found.").count() == 1
         page.get_by_role("button", name="skip").click()
         editor.opened(task=3)
-        page.mouse.click(*editor.at(np.array([1240, 500])))
-        editor.until("a.selectedRegions.length === 1")
+        editor.select("bar-1", np.array([[2000, 3110]]))
+        keyboard.press("Backspace")
+        editor.until("!a.regions.some(region => region.cleanId === 'bar-1')")
+        keyboard.press("b")
+        editor.drag(np.array([600, 3000]), np.array([1200, 3080]))
+        page.wait_for_timeout(500)
+        page.mouse.click(*editor.at(np.array([900, 3040])))
+        page.get_by_placeholder("Length, such as 5 cm").fill("100 mm")
+        keyboard.press("Enter")
+        editor.submit()
+
+        editor.opened(task=4)
         with page.expect_response(lambda response: "/drafts" in response.url and response.ok):
-            keyboard.press("Backspace")  # left as a draft
+            page.get_by_placeholder("Scale of all").fill("1:3")
+            keyboard.press("Enter")  # left as a draft
 
         result = sherdlab_command("export", "--workspace", workspace, "--out", out)
 
     assert result.returncode == 0, result.stderr
     assert studio.process.returncode == 0
     assert elsewhere == []
-    after, exported = {row["id"]: row for row in rows_of(out)}, outlines_of(out)
+    assert "from 2 pages" in result.stdout
+    rescaled = [float(row["px_per_cm"]) for row in rows_of(out) if row["page"] == "3"]
+    assert rescaled == pytest.approx([60] * 9, abs=1)
+    after, exported = {row["id"]: row for row in rows_of(out) if row["page"] == "1"}, outlines_of(out)
     added = moved.removesuffix("1") + "10"
     expected = {name: row for name, row in before.items() if name != deleted}
     expected[reclassed] |= {"type": "FRAG", "position": "BOTTOM"}
-    expected[typed_on] |= {"inventory": "007/Δ-12", "Höhe (cm)": "12,5"}
+    expected[typed_on] |= {"inventory": "007/Δ-12", "Höhe (cm)": "12,5", "rim_diameter_cm": "9.5"}
+    expected[typed_on] |= {"number": "7", "description": "pit 3"}  # the key's words follow the number
     expected[redrawn] |= {"confidence": ""}
     expected[added] = before[moved] | {"id": added, "type": "ENT", "position": "", "rotation": "", "confidence": ""}
+    expected[added] |= dict.fromkeys(["number", "description", "description_page", *MEASURES], "")
+    expected[reclassed] |= {"rim_diameter_cm": after[reclassed]["rim_diameter_cm"]}  # the foot is now its rim
     reviewed = {"status": "accepted", "annotators": "annotator-1", "plate": "XIV"}
     assert after == {name: row | reviewed for name, row in expected.items()}
 
@@ -153,6 +186,7 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
         assert np.abs(extreme(exported[redrawn], axis=0) - extreme(outlines[redrawn], axis=0)).max() < 12
     for untouched in after.keys() - {moved, added, redrawn}:
         assert (exported[untouched] == outlines[untouched]).all()
-    assert {crop.stem for crop in (out / "crops").iterdir()} == after.keys()
+    assert {crop.stem for crop in (out / "crops").glob("*-p1-*")} == after.keys()
+    assert {row["kind"] for row in rows_of(out, "issues.csv")} == {"repeated number", "no number", "no drawing"}
     crops = [np.asarray(Image.open(folder / "crops" / f"{reclassed}.png")) for folder in (predicted, out)]
     assert (crops[0][::-1] == crops[1]).all()

@@ -25,7 +25,7 @@ def test_a_book_becomes_the_whole_export_folder(demo_book, tmp_path):
 
     assert (result.returncode, result.stderr) == (0, "")
     rows = rows_of(tmp_path)
-    assert list(rows[0]) == [*COLUMNS, "inventory", "context"]
+    assert list(rows[0]) == [*COLUMNS, "description_page", "inventory", "context"]
     assert [row["page"] for row in rows] == ["1"] * 9 + ["2"] * 10 + ["3"] * 9
     assert {(row["status"], row["source"], row["id"][:4]) for row in rows} == {("unreviewed", "demo-book.pdf", "PNT-")}
     assert [row["rotation"] for row in rows[:9]] == ["LEFT"] * 4 + ["RIGHT"] + ["LEFT"] * 4
@@ -35,6 +35,8 @@ def test_a_book_becomes_the_whole_export_folder(demo_book, tmp_path):
         == set(outlines_of(tmp_path))
     )
     assert not (tmp_path / "yolo").exists()
+    assert [row["description"] for row in rows[:9]] == ["house 2"] * 4 + ["well"] + ["pit 3"] * 3 + ["well"]
+    assert [(row["page"], row["kind"]) for row in rows_of(tmp_path, "issues.csv")] == [("2", "no drawing")]
 
 
 def test_bad_files_are_named_with_their_cause_and_the_rest_go_on(plate_file, demo_book, tmp_path):
@@ -159,11 +161,28 @@ print("torch:", "torch" in sys.modules)
     assert result.stdout.splitlines() == ["telemetry off: 1", "torch: False"]
 
 
-def test_real_plates_score_as_the_model_card_says(real_data, tmp_path):
+def scored(scorer, *arguments):
+    printed = subprocess.run([sys.executable, scorer, *arguments], capture_output=True, check=True).stdout
+    return json.loads(printed.splitlines()[-1])
+
+
+def test_real_plates_keep_their_score(real_data, tmp_path):
     sherdlab.run(real_data / "plates/pages", tmp_path)
 
-    scorer = [sys.executable, real_data / "plates/score.py", tmp_path, "--json"]
-    score = json.loads(subprocess.run(scorer, capture_output=True, check=True).stdout.splitlines()[-1])
-    assert score["precision"] >= 0.90
-    assert score["recall"] >= 0.90
-    assert score["clean"] >= 0.85
+    score = scored(real_data / "plates/score.py", tmp_path, "--json")
+    floors = {"precision": 0.96, "recall": 0.95, "clean": 0.95, "type": 0.95, "position": 0.98, "rotation": 0.98}
+    floors |= {"number": 0.93, "plate": 0.95, "scale": 0.93, "untouched": 0.85}
+    assert {name: score[name] for name, floor in floors.items() if score[name] < floor} == {}
+    assert score["misread"] <= 0.02
+
+
+@pytest.mark.parametrize("name", ["book.pdf", "book_scan.pdf"])
+def test_a_real_book_keeps_its_score(real_data, tmp_path, name):
+    sherdlab.run(real_data / "book" / name, tmp_path)
+
+    score = scored(real_data / "book/score.py", tmp_path)
+    assert score.pop("rim") >= 0.92
+    assert min(score.values()) >= 0.97
+    assert "the caption lists 11, for which no drawing was found" in [
+        row["doubt"] for row in rows_of(tmp_path, "issues.csv") if row["plate"] == "21"
+    ]

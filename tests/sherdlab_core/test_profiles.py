@@ -11,7 +11,7 @@ def profile_of(tmp_path, text):
 
 @pytest.mark.parametrize("text", ['fields = ["Fabric"]', '\ufeff# mine\r\n\r\nFields = ["Number", " Fabric "]\r\n'])
 def test_fields_are_added_to_the_usual_ones(tmp_path, text):
-    assert profile_of(tmp_path, text).fields == ["number", "inventory", "context", "description", "Fabric"]
+    assert profile_of(tmp_path, text).fields == [*load_profile().fields, "Fabric"]
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ def test_fields_are_added_to_the_usual_ones(tmp_path, text):
         ('fields = "fabric"', "valid list"),
         ('fields = ["Status"]', "uses itself"),
         ('fields = ["type"]', "two things"),
+        ("[patterns]\ngrave = '(a'", "not a regular expression"),
         ('fields = ["$image"]', "must start with"),
     ],
 )

@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 
 from sherdlab_core.geometry import box_of, mask_of, outline_from, reading_order
+from sherdlab_core.reading.sighting import sight_in
 from sherdlab_core.vision.detector import Proposal
 from sherdlab_core.vision.ink import ink_of
 from sherdlab_core.vision.outline import MOST_POINTS, outline_round
 from sherdlab_core.vision.strokes import Strokes
+from sherdlab_core.vision.tracing import TracedPage
 from tests.support import box
 
 PAGE = (0, 0, 600, 400)
@@ -86,8 +88,12 @@ def test_reading_order_is_by_rows():
     assert reading_order([drawing.outline for drawing in boxes]) == [2, 0, 1]
 
 
+def find(finder, pixels):
+    return [found.drawing for found in finder.find(TracedPage(pixels))]
+
+
 def test_upturned_drawings_are_recognised(finder, plate):
-    upright, upturned = finder.find(plate), finder.find(np.ascontiguousarray(plate[::-1]))
+    upright, upturned = find(finder, plate), find(finder, np.ascontiguousarray(plate[::-1]))
 
     assert [drawing.classes["position"] for drawing in upright] == ["TOP"] * 9
     assert [drawing.classes["position"] for drawing in upturned].count("BOTTOM") >= 8
@@ -96,16 +102,16 @@ def test_upturned_drawings_are_recognised(finder, plate):
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (900, 600, 3)])
 @pytest.mark.parametrize("grey", [0, 255])
 def test_nothing_is_found_on_a_blank_page_of_any_shape(finder, shape, grey):
-    assert finder.find(np.full(shape, grey, np.uint8)) == []
+    assert find(finder, np.full(shape, grey, np.uint8)) == []
 
 
 def test_a_loose_box_snaps_to_the_drawing_and_a_blank_one_to_nothing(finder, plate):
     size = plate.shape[::-1]
-    drawing = finder.find(plate)[4]
+    drawing = find(finder, plate)[4]
     x0, y0, x1, y1 = box_of(drawing.outline, *size)
 
-    snapped = finder.find_in(plate, (x0 - 25, y0 - 25, x1 + 25, y1 + 40))
+    snapped = sight_in(plate, (x0 - 25, y0 - 25, x1 + 25, y1 + 40), finder)
 
     assert box_of(snapped.outline, *size) == pytest.approx((x0, y0, x1, y1), abs=3)
-    assert snapped.classes == drawing.classes
-    assert finder.find_in(plate, (0, 0, 40, 40)) is None
+    assert (snapped.classes, snapped.fields) == (drawing.classes, {"number": "5"})
+    assert sight_in(plate, (0, 0, 40, 40), finder) is None

@@ -7,9 +7,11 @@ import torch
 from safetensors.torch import load_file
 
 from sherdlab_core.profiles import load_profile
+from sherdlab_core.reading.sighting import sight_in
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.vision.model import SHIPPED, session
 from sherdlab_core.vision.tuning import Tuning
+from training.calibration import logistic_fit
 from training.generator.chance import Chance
 from training.generator.cutout import pottery
 from training.generator.library import Library, load_library
@@ -53,7 +55,16 @@ def test_the_command_trains_resumes_and_writes_a_model_that_serves(tmp_path, pla
         options = (
             f"--no-pretrained --detector-batch 1 --classifier-batch 2 --classifier-steps 2 --detector-steps {steps}"
         )
-        command = [sys.executable, "-m", "training", "--out", tmp_path / "model", *options.split()]
+        command = [
+            sys.executable,
+            "-m",
+            "training",
+            "--out",
+            tmp_path / "model",
+            "--calibration-pages",
+            "1",
+            *options.split(),
+        ]
         return subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
     train(2)
@@ -67,7 +78,7 @@ def test_the_command_trains_resumes_and_writes_a_model_that_serves(tmp_path, pla
     (tmp_path / "profile.toml").write_text('model = "model"')
     finder = Finder(load_profile(tmp_path / "profile.toml"), Tuning())
     assert finder.version != Finder(load_profile(), Tuning()).version
-    assert set(finder.find_in(plate, (0, 0, 300, 380)).classes) == {"type", "position", "rotation"}
+    assert set(sight_in(plate, (0, 0, 300, 380), finder).classes) == {"type", "position", "rotation"}
 
 
 @pytest.mark.parametrize(("name", "make"), [("detector", new_detector), ("classifier", lambda: Classifier(False))])
@@ -76,7 +87,7 @@ def test_the_shipped_trainable_and_serving_copies_agree(name, make):
     model.load_state_dict(load_file(SHIPPED / "pottery" / f"{name}.safetensors"))
     ink = CropBatches(Library(), 0, 1)[0]["img"]
 
-    served = session(SHIPPED / "pottery" / f"{name}.onnx").run(None, {"ink": ink.numpy()})[0]
+    served = session(SHIPPED / "pottery" / f"{name}.onnx").run(None, {"image": ink.numpy()})[0]
 
     with torch.no_grad():
         output = model(ink)[0]
@@ -86,3 +97,11 @@ def test_the_shipped_trainable_and_serving_copies_agree(name, make):
 
 def test_the_shipped_model_is_under_45_mb():
     assert 1e6 < sum(file.stat().st_size for file in (SHIPPED / "pottery").iterdir()) < 45e6
+
+
+def test_calibration_recovers_the_weights_that_made_the_outcomes():
+    random = np.random.default_rng(0)
+    evidence = np.column_stack([random.normal(0, 2, (20_000, 2)), np.ones(20_000)])
+    true = random.random(20_000) < 1 / (1 + np.exp(-evidence @ (1.2, 0.3, -0.7)))
+
+    assert logistic_fit(evidence, true) == pytest.approx((1.2, 0.3, -0.7), abs=0.06)

@@ -18,7 +18,7 @@ from training.generator.scanner import scanned
 from training.generator.vessels import Hand
 
 LAYOUTS = ("key", "two figures", "facing page", "facing table", "catalogue", "cited", "find codes")
-_PT_PER_CM, _PX_PER_PT = 72 / 2.54, 300 / 72
+PT_PER_CM, _PX_PER_PT = 72 / 2.54, 300 / 72
 _LEFT, _RIGHT = 60, 535
 _NUMERALS = ((40, "XL"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I"))
 Cell = tuple[float, float, float, float]
@@ -37,6 +37,20 @@ class TrueItem:
 
 def _roman(number: int) -> str:
     return next((sign + _roman(number - value) for value, sign in _NUMERALS if value <= number), "")
+
+
+def draw_scale_bar(
+    page: pymupdf.Page, corner: tuple[float, float], length_pt: float, length: str, style: str, above: bool = False
+) -> None:
+    """`style` is alternating, blocks or ticked."""
+    x, y = corner
+    for index, (x0, x1) in enumerate(pairwise(np.linspace(x, x + length_pt, 6).tolist())):
+        if style == "ticked":
+            page.draw_polyline([(x0, y), (x0, y + 3), (x1, y + 3), (x1, y)], width=0.5)
+        elif style == "alternating" or index % 2 == 0:
+            page.draw_rect((x0, y, x1, y + 3), fill=(index % 2,), width=0.4)
+    for left, text in ((x - 2, "0"), (x + length_pt - 3, length)):
+        page.insert_text((left, y - 3 if above else y + 12), text, fontname="helv", fontsize=7)
 
 
 @dataclass
@@ -74,18 +88,6 @@ class _Typesetter:
         )
         page.insert_htmlbox(cell, markup, css=style)
 
-    def scale_bar(self, page: pymupdf.Page, x: float, y: float) -> None:
-        cm, unit = self.chance.choice([(5, "5 cm"), (10, "10 cm"), (10, "100 mm"), (10.16, "4 in")])
-        xs = np.linspace(x, x + cm * _PT_PER_CM / self.reduction, 6).tolist()
-        for index, (x0, x1) in enumerate(pairwise(xs)):
-            if self.bar == "ticked":
-                page.draw_polyline([(x0, y), (x0, y + 3), (x1, y + 3), (x1, y)], width=0.5)
-            elif self.bar == "alternating" or index % 2 == 0:
-                page.draw_rect((x0, y, x1, y + 3), fill=(index % 2,), width=0.4)
-        row = y + self.chance.choice([-3, 12])
-        page.insert_text((x - 2, row), "0", fontname=self.face, fontsize=7)
-        page.insert_text((xs[-1] - 3, row), unit, fontname=self.face, fontsize=7)
-
     def plate(self, page: pymupdf.Page, top: float, rows: int) -> list[TrueItem]:
         chance, items = self.chance, []
         self.last_plate += 1
@@ -116,7 +118,9 @@ class _Typesetter:
                 TrueItem(len(self.book), str(self.first_folio + len(self.book) - 1), name, number, box, self.reduction)
             )
         if self.bar:
-            self.scale_bar(page, chance.uniform(_LEFT, 360), top + rows * 135)
+            cm, length = chance.choice([(5, "5 cm"), (10, "10 cm"), (10, "100 mm"), (10.16, "4 in")])
+            corner = (chance.uniform(_LEFT, 360), top + rows * 135)
+            draw_scale_bar(page, corner, cm * PT_PER_CM / self.reduction, length, self.bar, chance.maybe(0.5))
         self.items += items
         return items
 
