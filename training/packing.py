@@ -7,6 +7,7 @@ from pathlib import Path
 from safetensors.torch import save
 from ultralytics.nn.tasks import SegmentationModel
 
+from sherdlab_core.files import write_atomically
 from sherdlab_core.vision.model import ClassifierFacts, DetectorFacts, Model, ModelFacts
 from training.networks import Classifier
 from training.samples import CROP_PX, HEADS, PAGE_AREA_PX
@@ -26,7 +27,7 @@ def pack(detector: SegmentationModel, classifier: Classifier, name: str, folder:
         weights = {
             key: (value.half() if value.ndim > 1 else value).contiguous() for key, value in model.state_dict().items()
         }
-        (folder / f"{stem}.safetensors").write_bytes(save(weights))
+        write_atomically(folder / f"{stem}.safetensors", save(weights))
     write_detector(detector, 1, folder)
     write_classifier(classifier, CROP_PX, folder)
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.onnx"))))

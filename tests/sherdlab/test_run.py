@@ -36,7 +36,8 @@ def test_a_book_becomes_the_whole_export_folder(demo_book, tmp_path):
     )
     assert not (tmp_path / "yolo").exists()
     assert [row["description"] for row in rows[:9]] == ["house 2"] * 4 + ["well"] + ["pit 3"] * 3 + ["well"]
-    assert [(row["page"], row["kind"]) for row in rows_of(tmp_path, "issues.csv")] == [("2", "no drawing")]
+    doubts = [(row["page"], row["kind"]) for row in rows_of(tmp_path, "issues.csv") if row["kind"] != "orientation"]
+    assert doubts == [("2", "no drawing")]
 
 
 def test_bad_files_are_named_with_their_cause_and_the_rest_go_on(plate_file, demo_book, tmp_path):

@@ -55,6 +55,7 @@ def test_a_swapped_detector_finds_the_drawings_and_the_workspace_remembers_it(pl
     # Our own network, made to take a grey page as an Ultralytics model does: paper 1, ink 0.
     yolo = new_detector().eval()
     yolo.load_state_dict(load_file(SHIPPED / "pottery/detector.safetensors"))
+    del yolo.args
     stem = yolo.model[0]
     stem.bn.running_mean -= 1.3 * stem.conv.weight.data.sum((1, 2, 3))
     stem.conv.weight.data *= -1.3
