@@ -101,7 +101,7 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
 
         editor.select(moved, outlines[moved])
         corner = outlines[moved][:, 1].argmax()
-        target = outlines[moved][corner] + [-90, 120]
+        target = outlines[moved][corner] + [-120, 0]  # clear of the number below
         editor.drag(outlines[moved][corner], target)
         editor.deselect()
 
