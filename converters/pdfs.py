@@ -23,6 +23,9 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 def _scan_dpi(page: pymupdf.Page) -> int:
     """Zero unless one image covers the page."""
     dpi = 0
+    # Asking where images stand runs the whole page. One under 72 dpi at full size is no scan worth the question.
+    if all(width * height < page.rect.get_area() for _, _, width, height, *_ in page.get_images()):
+        return dpi
     for image in page.get_image_info():
         covered_pt = pymupdf.Rect(image["bbox"]).get_area()
         if covered_pt > 0.7 * page.rect.get_area():

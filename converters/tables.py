@@ -21,6 +21,7 @@ from sherdlab_core.errors import SherdlabError
 LARGEST_BYTES = 100 * 2**20
 MOST_ROWS = 200_000
 _MOST_TITLE_ROWS = 50
+_COMMA_NUMBER = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}([.\s][0-9]{3})+)(,[0-9]+)?")
 Cells = list[str]
 IsHeader = Callable[[Cells], bool]
 
@@ -61,14 +62,13 @@ def _workbook(content: bytes) -> Iterator[tuple[str, list[Cells]]]:
 
 
 def _with_decimal_points(rows: list[Cells], header_at: int) -> list[Cells]:
-    """In a column that holds nothing but numbers, a comma is a decimal one."""
-    columns = [[cell for cell in column if cell] for column in zip_longest(*rows[header_at + 1 :], fillvalue="")]
-    numeric = [all(re.fullmatch(r"[-+]?[0-9]+(,[0-9]+)?", cell) for cell in column) for column in columns]
-    body = (
-        [cell.replace(",", ".") if numeric[at] else cell for at, cell in enumerate(row)]
-        for row in rows[header_at + 1 :]
-    )
-    return [*rows[: header_at + 1], *body]
+    """In a column that holds nothing but numbers, a comma is a decimal one, and then points and spaces group."""
+    body = rows[header_at + 1 :]
+    for at, column in enumerate(zip_longest(*body, fillvalue="")):
+        if any("," in cell for cell in column) and all(_COMMA_NUMBER.fullmatch(cell) for cell in column if cell):
+            for row in body:
+                row[at : at + 1] = [re.sub(r"[.\s]", "", cell).replace(",", ".") for cell in row[at : at + 1]]
+    return rows
 
 
 def _header_at(rows: Iterable[Cells], is_header: IsHeader) -> int | None:

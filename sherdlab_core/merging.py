@@ -49,6 +49,7 @@ def is_header(cells: Sequence[str]) -> bool:
 
 
 def _place(plate: str, number: str) -> tuple[str, str]:
+    plate, number = plate.removesuffix(".0"), number.removesuffix(".0")  # as pandas saves a column with gaps
     heading = heading_in(plate)
     return (heading[0] if heading else name_of(True, plate.upper())).key[1], plain(number).lstrip("0")
 

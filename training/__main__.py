@@ -25,7 +25,7 @@ def rebuild(
     seed: int = 0,
     detector_steps: Annotated[int, Option(min=1)] = 10000,
     detector_batch: Annotated[int, Option(min=1)] = 6,
-    classifier_steps: Annotated[int, Option(min=1)] = 4000,
+    classifier_steps: Annotated[int, Option(min=1)] = 5500,
     classifier_batch: Annotated[int, Option(min=2)] = 32,
     calibration_pages: Annotated[int, Option(min=1)] = 300,
     pretrained: Annotated[bool, Option(help="Start the classifier from ImageNet weights, downloaded once.")] = True,

@@ -1,5 +1,6 @@
 """The `sherdlab` command. The only place where errors become exit codes."""
 
+import io
 import logging
 import signal
 import sys
@@ -11,6 +12,9 @@ from sherdlab_core.errors import SherdlabError
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    # A Greek inventory number must not stop a command whose terminal cannot show it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A service manager, or a closed terminal, stops us as cleanly as Ctrl-C does.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)

@@ -88,7 +88,7 @@ def _bare_numeral(sighting: Sighting) -> Caption | None:
         if line.box[3] < min(top, 1.5 * _MARGIN * text.height_px)
         and abs(line.middle[0] / text.width_px - 0.5) > 0.33
         and (numeral := numeral_in(line.text.strip(" .").replace("x", "X").replace("v", "V")))
-        and numeral != "I"
+        and numeral not in ("I", "L", "C")
         and not line.text.islower()
     ]
     return in_corner[0] if len(in_corner) == 1 else None

@@ -35,7 +35,7 @@ class Label:
 
     @property
     def is_telling(self) -> bool:
-        return self.readings[self.number] > 0.7 and bool(set(self.number) & set("23456789"))
+        return self.readings[self.number] > 0.7 and bool(set(self.number) & set("2345689") or len(self.number) > 3)
 
     @property
     def number(self) -> str:
@@ -71,7 +71,7 @@ def assigned(outlines: Sequence[Outline], labels: Sequence[Label], others: Array
     gaps = np.array([[distance_px(outline, label.line.middle) for label in labels] for outline in outlines])
     heights = np.array([label.line.height_px for label in labels], float)
     widths = np.array([label.line.box[2] - label.line.box[0] for label in labels])
-    # Any stray stroke reads as a 1 or a letter, so other labels set the standard.
+    # Any stray stroke reads as a 1, a 7 or a letter, so other labels set the standard.
     is_doubtful = np.array([label.line.is_recognised and not label.is_telling for label in labels])
     nearest = np.unique((gaps + 1e6 * is_doubtful).argmin(axis=1))
     height_px = float(np.median(heights[nearest]))
@@ -102,7 +102,7 @@ def assigned(outlines: Sequence[Outline], labels: Sequence[Label], others: Array
     columns = _paired(costs, min(_FARTHEST + 2, 2 * usual_cost + 5))
     taken = columns[columns >= 0]
     # Where few drawings have a label, and those are doubtful, the plate has none.
-    if len(taken) < len(outlines) / 2 and is_doubtful[taken].sum() >= len(taken) / 2:
+    if is_doubtful[taken].all() or (len(taken) < len(outlines) / 2 and is_doubtful[taken].mean() >= 0.5):
         return {}
     return {row: labels[column] for row, column in enumerate(columns) if column >= 0}
 

@@ -65,11 +65,15 @@ def _others(page: TracedPage, owned: Pixels) -> Pixels:
     return np.asarray(page.strokes.boxes[chosen] / np.tile(page.zooms, 2)).round().astype(int)
 
 
+def _crowding(page: TracedPage, run: Run) -> float:
+    """All the ink round a run, over its own."""
+    around = page.strokes.inked[window(grown(run.box, 0.5 * run.height_px, page.ink.shape))]
+    return float(around.sum() / page.strokes.area_px[run.members].sum())
+
+
 def _stands_alone(page: TracedPage, run: Run) -> bool:
     """As a number does that has been taken for part of a drawing, and ornament does not."""
-    own = np.isin(page.strokes.labels[window(run.box)], run.members).sum()
-    crowd = page.strokes.inked[window(grown(run.box, 0.5 * run.height_px, page.ink.shape))].sum()
-    return bool(len(run.members) <= 5 and run.box[2] - run.box[0] < 4 * run.height_px and crowd < 2.2 * own)
+    return len(run.members) <= 5 and run.box[2] - run.box[0] < 4 * run.height_px and _crowding(page, run) < 2.2
 
 
 def _in_prose(line: Line, prose: Sequence[Line]) -> bool:
@@ -136,10 +140,13 @@ def _orientation_doubts(found: Found) -> tuple[Doubt, ...]:
     return tuple(Doubt("orientation", text) for text in unsure)
 
 
-def read_text(page: TracedPage, layer: PageText, usable: Pixels | None = None) -> list[Line]:
+def read_text(page: TracedPage, layer: PageText, usable: Pixels | None = None, drawings: int = 0) -> list[Line]:
     """The layer's lines, and those that only the ink holds."""
-    usable = np.ones(len(page.strokes.boxes), bool) if usable is None else usable
-    recognised = (line_of(page, run) for run in runs_on(page, usable, layer.lines))
+    runs = runs_on(page, np.ones(len(page.strokes.boxes), bool) if usable is None else usable, layer.lines)
+    # With no number left to look for, a few strokes among many others are ornament.
+    if 0 < drawings <= len(_labels(layer.lines, drawings)):
+        runs = [run for run in runs if run.box[2] - run.box[0] > 6 * run.height_px or _crowding(page, run) < 1.6]
+    recognised = (line_of(page, run) for run in runs)
     return [*layer.lines, *filter(None, recognised)]
 
 
@@ -152,7 +159,7 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
     if not found:
         is_read = len(layer.lines) >= _FEWEST_LINES_OF_A_LAYER
         return Sighting(layer, others=tuple(map(tuple, others[:20].tolist())), is_read=is_read)
-    lines = read_text(page, layer, ~owned)
+    lines = read_text(page, layer, ~owned, len(found))
     bars = bars_on(page, ~owned & ~_covered(page, [line for line in lines if sum(map(str.isalpha, line.text)) > 11]))
     if bars:
         # A bar's own 5 is no item number.

@@ -11,6 +11,8 @@ Chances = dict[str, dict[str, float]]
 """For each head, the probability of each of its classes."""
 WANTED = "wanted"
 _BORDER_PX = 50
+# A head whose first two classes are opposites, the rarer of them, and the axis along which a flip swaps them.
+_TURNS = (("position", "BOTTOM", 0), ("rotation", "RIGHT", 1))
 
 
 class Classifier:
@@ -26,12 +28,24 @@ class Classifier:
         # PyPotteryLens's crops have a white border, and are squashed square.
         return np.asarray(1 - resize(np.pad(ink, _BORDER_PX), side_px, side_px) / 255, np.float32)
 
+    def _logits(self, image: Pixels) -> dict[str, Pixels]:
+        outputs = self._session.run(None, {"image": np.ascontiguousarray(image)[None, None]})
+        return {head: logits for head, (logits,) in zip(self._facts.heads, outputs, strict=True)}
+
+    def _chances(self, head: str, logits: Pixels) -> dict[str, float]:
+        # Training shows every orientation equally; books do not, so a turn needs strong evidence.
+        shares = self._facts.heads[head]
+        odds = np.exp(logits - logits.max()) * list(shares.values())
+        return dict(zip(shares, (odds / odds.sum()).tolist(), strict=True))
+
     def judge(self, ink: Pixels) -> Chances:
         """`ink` holds one drawing and nothing else."""
-        outputs = self._session.run(None, {"image": self._input(trimmed(ink))[None, None]})
-        chances = {}
-        for (head, shares), (logits,) in zip(self._facts.heads.items(), outputs, strict=True):
-            # Training shows every orientation equally; books do not, so a turn needs strong evidence.
-            odds = np.exp(logits - logits.max()) * list(shares.values())
-            chances[head] = dict(zip(shares, (odds / odds.sum()).tolist(), strict=True))
-        return chances
+        image = self._input(trimmed(ink))
+        logits = self._logits(image)
+        for head, turned, axis in _TURNS:
+            # If it is really turned, then turned back it must look right.
+            if head in logits and self._chances(head, logits[head]).get(turned, 0) > 0.05:
+                back = self._logits(np.flip(image, axis))[head]
+                back[:2] = back[1::-1].copy()
+                logits[head] = (logits[head] + back) / 2
+        return {head: self._chances(head, values) for head, values in logits.items()}

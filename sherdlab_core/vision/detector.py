@@ -1,7 +1,7 @@
 """Runs the YOLO-seg network, which proposes which strokes belong together."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -26,6 +26,8 @@ class Proposal:
     """Somewhat larger than the drawing."""
     logits: Pixels
     """For each pixel of `box`: above zero where its ink would belong to this drawing."""
+    share: float = 1
+    """Of the usual size, at which the page was seen."""
 
 
 class Detector:
@@ -44,10 +46,13 @@ class Detector:
             channels = small.transpose(2, 0, 1) if small.ndim == 3 else channels.repeat(3, axis=0)
         return np.pad(channels, [(0, 0), *padding], constant_values=_ULTRALYTICS_GREY).astype(np.float32) / 255
 
-    def propose(self, ink: Pixels, pixels: Pixels, lowest_score: float) -> list[Proposal]:
-        """Best first, in the pixels of `ink`. `pixels` is the same page as it is printed, at any size."""
+    def propose(self, ink: Pixels, pixels: Pixels, lowest_score: float, share: float = 1) -> list[Proposal]:
+        """Best first, in the pixels of `ink`. `pixels` is the same page as it is printed, at any size.
+
+        The network sees the page at `share` of its usual size.
+        """
         height, width = ink.shape
-        zoom = min(math.sqrt(self._facts.area_px / ink.size), self._facts.longest_px / max(ink.shape))
+        zoom = share * min(math.sqrt(self._facts.area_px / ink.size), self._facts.longest_px / max(ink.shape))
         size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
         image = self._input(ink if self._facts.sees == "ink" else pixels, size)
         (table,), (prototypes,) = self._session.run(None, {"image": image[None]})
@@ -55,7 +60,8 @@ class Detector:
         table[:, :2] -= table[:, 2:4] / 2
         kept = cv2.dnn.NMSBoxes(table[:, :4].tolist(), table[:, 4].tolist(), lowest_score, 0.6)
         zooms, stride = np.array(size) / (width, height), image.shape[1] / prototypes.shape[1]
-        return [self._proposal(table[i], prototypes, zooms, stride, ink.shape) for i in kept[:_MOST_PROPOSALS]]
+        proposals = (self._proposal(table[i], prototypes, zooms, stride, ink.shape) for i in kept[:_MOST_PROPOSALS])
+        return [replace(proposal, share=share) for proposal in proposals]
 
     @staticmethod
     def _proposal(row: Pixels, prototypes: Pixels, zooms: Pixels, stride: float, shape: tuple[int, ...]) -> Proposal:

@@ -18,6 +18,10 @@ from sherdlab_core.vision.strokes import Claim, tight_claim
 from sherdlab_core.vision.tracing import TracedPage
 from sherdlab_core.vision.tuning import Tuning
 
+# The network takes in only so much at once, so it looks again from afar for drawings that fill much of the page.
+# Each look is a share of the usual size, and the least length of what it may find, as a share of the page's.
+_LOOKS = ((1, 0), (0.55, 0.25), (0.3, 0.5))
+
 
 @dataclass(frozen=True)
 class Found:
@@ -56,7 +60,13 @@ class Finder:
     def find(self, page: TracedPage) -> list[Found]:
         """In reading order."""
         # The classifier can raise a weak proposal to the wanted confidence, but not from nothing.
-        proposals = self._detector.propose(page.ink, page.pixels, max(0.01, self.tuning.confidence / 5))
+        lowest_score = max(0.01, self.tuning.confidence / 5)
+        proposals = [
+            proposal
+            for share, least_length in _LOOKS
+            for proposal in self._detector.propose(page.ink, page.pixels, lowest_score, share)
+            if max(proposal.logits.shape) >= least_length * max(page.ink.shape)
+        ]
         judged = (self._judged(page, claim) for claim in page.strokes.claims(proposals))
         found = [entry for entry in judged if (entry.drawing.confidence or 0) >= self.tuning.confidence]
         return [found[index] for index in reading_order([entry.drawing.outline for entry in found])]

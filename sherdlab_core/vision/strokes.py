@@ -43,8 +43,8 @@ class Strokes:
         return np.bincount(self.labels[area][(proposal.logits > 0) & self.inked[area]], minlength=len(self.area_px))
 
     def claims(self, proposals: Sequence[Proposal]) -> list[Claim]:
-        """`proposals` are best first. One that repeats a better one's ink gets no claim."""
-        distinct = self._distinct(proposals)
+        """A proposal that repeats a better one's ink gets no claim."""
+        distinct = self._distinct(sorted(proposals, key=self._merit, reverse=True))
         if not distinct:
             return []
         cover = np.stack([self.covered(proposal) for proposal in distinct])
@@ -66,6 +66,12 @@ class Strokes:
             if claim := self._claim(proposal, whole, cut, [other for other in distinct if other is not proposal]):
                 claims.append(claim)
         return claims
+
+    def _merit(self, proposal: Proposal) -> float:
+        """Its score, lowered as far as it cuts through the strokes that make it up, and a little for a coarse mask."""
+        cover = self.covered(proposal)
+        wholeness = (cover * cover / np.maximum(self.area_px, 1)).sum() / max(cover.sum(), 1)
+        return float(proposal.score * wholeness * proposal.share**0.3)
 
     def _specks(self, whole: Pixels) -> Pixels:
         """Dust outside the box of a drawing's larger strokes, which would stretch its outline."""

@@ -76,6 +76,7 @@ def test_edits_and_new_columns_survive_a_new_model_a_review_and_an_export(out, r
         b"\xef\xbb\xbfFinds of 1987;;;\r\n;;;\r\nPLATE; Number ;Inventory;weight\r\n;;;\r\n1;2;007;12,5\r\n;;;\r\n",
         b"sep=;\nplate;number;inventory;weight;\nPl. I;02;007;12,5;\n",
         "plate\tnumber\tinventory\tweight\r\n1\t2\t007\t12.5".encode("utf-16"),
+        b"plate,number,inventory,weight\n1.0,2.0,007,12.5\n",
         "workbook",
     ],
 )
@@ -94,6 +95,17 @@ def test_a_table_as_people_save_it_gives_the_same_result(out, tmp_path, content)
     assert [(c.id[-4:], c.column, c.after) for c in merge.changes] == [
         ("p1-2", "inventory", "007"),
         ("p1-2", "weight", "12.5"),
+    ]
+
+
+def test_grouped_digits_are_read_only_beside_decimal_commas(out, tmp_path):
+    (tmp_path / "table.csv").write_text("plate;number;weight;code\n1;1;1.200;1.200\n1;2;3,5;7")
+
+    assert [change.after for change in sherdlab.import_table(tmp_path / "table.csv", out).changes] == [
+        "1200",
+        "1.200",
+        "3.5",
+        "7",
     ]
 
 

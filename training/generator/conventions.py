@@ -14,7 +14,7 @@ CONVENTIONS = {
     "fragment": 3.0,  # the same, of a rim, wall or base
     "elevation": 4.0,  # no section
     "lone section": 1.7,
-    "section and face": 1.8,
+    "section and face": 2.3,
     "two views": 0.45,  # a section drawing, and the whole vessel beside it
     "face": 1.1,
 }

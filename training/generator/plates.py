@@ -82,8 +82,19 @@ class _Layout:
         self.margin = round(width * chance.choice([0.003, 0.02, 0.06]))
         self.skyline = np.full(width, round(height * chance.choice([0.003, 0.02, 0.06])))
         self.gap_px = max(4, min(size_px, 260) * chance.spread(0.04, 0.5))
-        self.aligned, self.crowded = chance.maybe(0.45), chance.maybe(0.12)
+        self.aligned, self.crowded, self.nested = chance.maybe(0.45), chance.maybe(0.12), chance.maybe(0.2)
         self.x, self.row_top = self.margin, 0
+
+    def _slide_px(self, inked: Pixels, x: int, y: int, clear_px: int) -> int:
+        """How far an object can move left, into its neighbour's box, and stay clear of all ink."""
+        reach = min(x - self.margin, inked.shape[1] // 2)
+        before = self.plate.ink[y : y + len(inked), x - reach : x] > _INK
+        if reach <= 0:
+            return 0
+        room = np.where(before.any(1), before[:, ::-1].argmax(1), reach) + np.where(
+            inked.any(1), inked.argmax(1), reach
+        )
+        return int(np.clip(room.min() - clear_px, 0, reach))
 
     def place(self, cutout: Cutout) -> Box | None:
         chance, (height, width) = self.chance, cutout.ink.shape
@@ -104,6 +115,9 @@ class _Layout:
         y += 0 if touches else round(self.gap_px * chance.uniform(0.1, 0.5))
         if y + height >= len(self.plate.ink):
             return None
+        if self.nested:
+            slid = self._slide_px(inked, x, y, max(3, near // 2))
+            x, self.x = x - slid, self.x - slid
         self.plate.add(cutout, x, y)
         bottoms = np.pad(height - np.where(inked.any(0), inked[::-1].argmax(0), 0), near)
         # The skyline bridges the open underside of a rim drawing, so nothing rises into it.
@@ -176,13 +190,13 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
     if library.pages and chance.maybe(0.06):
         _window_on(chance, chance.choice(library.pages), plate)
         return plate
-    hand = Hand.random(chance, chance.spread(0.55, 3.2))
+    hand = Hand.random(chance, chance.spread(0.55, 3.2) * chance.pick({1: 7, 1.6: 1}))
     sources = pottery_sources(library)
     usual = chance.pick(sources)
     clutter_share = chance.pick({0.03: 5.5, 0.3: 3, 0.8: 1, 1.0: 0.9})
     strays = chance.choice([0.05, 0.3, 0.8])
     mirrored, upturned = chance.pick({0: 7, 1: 1.5, 0.5: 1.5}), chance.pick({0: 9, 0.4: 1})
-    usual_px = chance.spread(70, 300) if usual in ("elevation", "assorted") else chance.spread(120, 520)
+    usual_px = chance.spread(70, 400) if usual in ("elevation", "assorted") else chance.spread(120, 520)
     if chance.maybe(0.14):
         usual_px = chance.uniform(0.4, 0.9) * max(width, height)
     face, text_px = chance.choice(FACES), chance.spread(9, 34)

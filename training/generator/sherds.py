@@ -1,6 +1,7 @@
 """Sherds that are drawn without their vessel's axis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -45,11 +46,17 @@ def _bare_section(chance: Chance, hand: Hand, height_px: float, part: str) -> Pi
     profile = part_of_profile(chance, part)
     if part == "base":
         profile = resample(profile[: chance.randint(65, 90)], len(profile))
+    if part != "base" and chance.maybe(0.35):  # too small a piece to show more than a lean and a slight bend
+        depth = np.linspace(0, 1, len(profile))
+        lean = chance.uniform(-0.25, 0.25) if part == "wall" else chance.uniform(-1.1, 0.3)
+        profile = np.stack([lean * depth + chance.uniform(-0.35, 0.1) * (depth - 0.5) ** 2, depth], 1)
     extent = float(np.ptp(profile, axis=0).max())
     # Only the wall is drawn, so the vessel's true radius would waste a large sheet.
     profile = (profile - [profile[:, 0].min(), 0]) / extent + [0.3, 0]
     vessel = Vessel(chance, hand, profile, height_px)
-    vessel.wall_px = max(height_px * chance.spread(0.05, 0.28), 2.5 * hand.pen.width_px)
+    vessel.wall_px = max(
+        height_px * chance.spread(0.05, 0.28) * (1.4 if part == "wall" else 1), 2.5 * hand.pen.width_px
+    )
     mask = vessel.section_mask(part == "rim", part == "base")
     if hand.section in ("hollow", "stippled") and chance.maybe(0.4):  # drawn as the broken edge looks
         vessel.elevation(mask)
@@ -66,7 +73,7 @@ def lone_section(chance: Chance, hand: Hand, size_px: float) -> Cutout:
     stamp(sheet, section, 0, 2)
     row = -2 if part == "base" else 1
     start = np.flatnonzero(section[row]).max(initial=0) + chance.choice([0, size_px * 0.04])
-    if chance.maybe(0.88):
+    if chance.maybe(0.78):
         levels = (
             [height + 1] if part == "base" else [2, *(2 + height * 0.15 * i for i in range(chance.choice([0, 0, 3])))]
         )
@@ -75,9 +82,10 @@ def lone_section(chance: Chance, hand: Hand, size_px: float) -> Cutout:
 
 
 def section_and_face(chance: Chance, hand: Hand, size_px: float, faces: Sequence[Pixels]) -> Cutout:
-    has_rim = chance.maybe(0.55)
+    has_rim = chance.maybe(0.45)
+    hand = replace(hand, section="hollow") if chance.maybe(0.15) else hand
     section = _bare_section(chance, hand, size_px * 0.45, "rim" if has_rim else "wall")
-    height = max(len(section), size_px * 0.25)
+    height = max(len(section) * chance.choice([1, 1, chance.uniform(0.85, 1.3)]), size_px * 0.25)
     if faces and chance.maybe(0.45):
         face = chance.choice(faces)
         face = shrink(face, height / len(face))
@@ -88,7 +96,7 @@ def section_and_face(chance: Chance, hand: Hand, size_px: float, faces: Sequence
     sheet = blank(width + gap + face.shape[1], max(len(section), len(face)) + 4)
     stamp(sheet, section, 0, 2)
     stamp(sheet, face, width + gap, 2)
-    if not has_rim and chance.maybe(0.3):  # ticks that show the wall going on
+    if not has_rim and chance.maybe(0.4):  # ticks that show the wall going on
         sheet = np.pad(sheet, ((round(height / 6),) * 2, (0, 0)))
         for row, y0, y1 in ((1, 0, height / 8), (-2, len(sheet) - height / 8, len(sheet))):
             edges = np.flatnonzero(section[row])
