@@ -18,6 +18,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from exporters.entries import Entry
 from sherdlab_core.arrays import Pixels
+from sherdlab_core.deriving import plate_of
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import encoded
 from sherdlab_core.records import A4_LENGTH_MM
@@ -31,6 +32,7 @@ PAPERS = {
     "Legal": pagesizes.LEGAL,
 }
 _MARGIN_PT = 14 * mm
+_SMALLEST_SHEET_PT = 80 * mm
 _GAP_PT = 12
 _FONT_PT = 6.5
 _LINE_PT = 8
@@ -67,7 +69,11 @@ class Figure:
 
 def figure_of(entry: Entry, crop: Pixels, scratch: Path) -> Figure:
     sheet = entry.verdict.page.sheet
-    dpi = sheet.dpi or max(sheet.width_px, sheet.height_px) / (A4_LENGTH_MM * mm / inch)
+    length_px = max(sheet.width_px, sheet.height_px)
+    # An image that was shrunk for the web keeps its scan's dpi, and would print as a speck.
+    dpi = (
+        min(sheet.dpi, length_px / (_SMALLEST_SHEET_PT / inch)) if sheet.dpi else length_px / (A4_LENGTH_MM * mm / inch)
+    )
     file = scratch / f"{entry.id}.jpg"
     # reportlab embeds a JPEG as it is; anything else it decodes and packs again.
     file.write_bytes(encoded(shrink(crop, _PRINT_DPI / dpi) if dpi > 1.3 * _PRINT_DPI else crop, ".jpg"))
@@ -104,7 +110,8 @@ def _wrapped(text: str, width_pt: float) -> Iterator[str]:
 def _card(figure: Figure, room: tuple[int, int]) -> _Card:
     entry = figure.entry
     sheet, number = entry.verdict.page.sheet, entry.drawing.fields.get("number")
-    source = f"{sheet.source_name}, p.{sheet.number}" + (f", no.{number}" if number else "")
+    plate = plate_of(entry.drawing, entry.verdict.statement)
+    source = f"{sheet.source_name} p.{sheet.number}" + f", pl.{plate}" * bool(plate) + f", no.{number}" * bool(number)
     zoom = min(1, room[0] / figure.width_pt)
     while True:
         width_pt = min(room[0], max(figure.width_pt * zoom, _NARROWEST_PT, _text_pt(entry.id)))

@@ -22,9 +22,14 @@ def plate_of(drawing: Drawing, statement: Statement) -> str:
     return drawing.fields.get("figure", statement.fields.get("plate", ""))
 
 
+def passages_of(statement: Statement, plate: str) -> Mapping[str, Passage]:
+    """A page's only caption still holds when a person retypes its plate."""
+    only = next(iter(statement.passages.values())) if len(statement.passages) == 1 else {}
+    return statement.passages.get(plate, only)
+
+
 def _passage(prediction: Statement, plate: str, number: str) -> Passage | None:
-    only = next(iter(prediction.passages.values())) if len(prediction.passages) == 1 else {}
-    passages = prediction.passages.get(plate, only)
+    passages = passages_of(prediction, plate)
     return passages.get(plain(number)) or passages.get(str(stem_of(number))) or passages.get(WHOLE_PLATE)
 
 

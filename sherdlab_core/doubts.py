@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from sherdlab_core.deriving import plate_of
+from sherdlab_core.deriving import passages_of, plate_of
 from sherdlab_core.reading.numbers import as_ranges, plain, stem_of
 from sherdlab_core.records import Doubt, Drawing, Statement
 
@@ -24,7 +24,7 @@ def _numbering(statement: Statement, plate: str, drawings: Sequence[Drawing]) ->
             yield Doubt("no number", "a drawing has no number", drawing.id)
     own = {stem for stem in map(stem_of, counts) if stem is not None}
     seen = own | {stem_of(number) for number in statement.other_numbers}
-    passages = statement.passages.get(plate, {})
+    passages = passages_of(statement, plate)
     listed = {stem for number, passage in passages.items() if passage.in_key and (stem := stem_of(number))}
     if missing := listed - seen:
         yield Doubt(

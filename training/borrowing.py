@@ -18,6 +18,7 @@ from training.generator.chance import Chance
 from training.generator.conventions import draw_pottery
 from training.generator.pen import Pen
 from training.generator.vessels import Hand
+from training.packing import with_shares
 from training.serving_copy import write_classifier, write_detector
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ def _lens_model(folder: Path, version: str, sides: tuple[str, str]) -> Model:
         sees="grey",
         normalisation="grey / 255",
         side_px=_LENS_SIDE_PX,
-        heads={head: dict.fromkeys(values, 1) for head, values in classes.items()},
+        heads=with_shares(classes),
     )
     return Model(folder, ModelFacts(version=version, classifier=facts))
 

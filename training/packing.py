@@ -1,6 +1,7 @@
 """Writes trained networks as a model folder, with a copy to serve and a copy to train further."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 
@@ -18,6 +19,10 @@ _SHARES = {"BOTTOM": 0.04, "RIGHT": 0.3}
 _NORMALISATION = "(1 - grey / paper) ** 0.6"
 
 
+def with_shares(heads: Mapping[str, Sequence[str]]) -> dict[str, dict[str, float]]:
+    return {head: {value: _SHARES.get(value, 1) for value in values} for head, values in heads.items()}
+
+
 def pack(detector: SegmentationModel, classifier: Classifier, name: str, folder: Path) -> Model:
     """The model is not yet calibrated, and its facts are not yet saved."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -31,10 +36,9 @@ def pack(detector: SegmentationModel, classifier: Classifier, name: str, folder:
     write_detector(detector, 1, folder)
     write_classifier(classifier, CROP_PX, folder)
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.onnx"))))
-    heads = {head: {value: _SHARES.get(value, 1) for value in values} for head, values in HEADS.items()}
     facts = ModelFacts(
         version=f"{name}-{digest.hexdigest()[:8]}",
         detector=DetectorFacts(sees="ink", normalisation=_NORMALISATION, area_px=PAGE_AREA_PX, longest_px=1280),
-        classifier=ClassifierFacts(sees="ink", normalisation=_NORMALISATION, side_px=CROP_PX, heads=heads),
+        classifier=ClassifierFacts(sees="ink", normalisation=_NORMALISATION, side_px=CROP_PX, heads=with_shares(HEADS)),
     )
     return Model(folder, facts)

@@ -1,5 +1,7 @@
 """Runs the crop network: type, position, rotation, and whether the crop is wanted at all."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sherdlab_core.arrays import Pixels
@@ -11,6 +13,8 @@ Chances = dict[str, dict[str, float]]
 """For each head, the probability of each of its classes."""
 WANTED = "wanted"
 _BORDER_PX = 50
+_WEIGHT_OF_BOOKS = 8
+"""What is usual in books counts as much as this many drawings on the page."""
 # A head whose first two classes are opposites, the rarer of them, and the axis along which a flip swaps them.
 _TURNS = (("position", "BOTTOM", 0), ("rotation", "RIGHT", 1))
 
@@ -49,3 +53,21 @@ class Classifier:
                 back[:2] = back[1::-1].copy()
                 logits[head] = (logits[head] + back) / 2
         return {head: self._chances(head, values) for head, values in logits.items()}
+
+    def among_each_other(self, page: Sequence[Chances]) -> list[Chances]:
+        """The same judgements, with each turn expected as often as the rest of the page shows it."""
+        judged = [dict(chances) for chances in page]
+        for head, turned, _ in _TURNS:
+            shares = self._facts.heads.get(head, {})
+            if turned not in shares or len(page) < 2:
+                continue
+            (usual,) = set(list(shares)[:2]) - {turned}
+            pairs = np.array([(chances[head][usual], chances[head][turned]) for chances in page])
+            in_books = np.array([shares[usual], shares[turned]]) / (shares[usual] + shares[turned])
+            weights, revised = pairs.sum(axis=1, keepdims=True), pairs
+            for _ in range(8):
+                revised = pairs / in_books * (revised.sum(axis=0) - revised + _WEIGHT_OF_BOOKS * in_books)
+                revised *= weights / np.maximum(revised.sum(axis=1, keepdims=True), 1e-12)
+            for chances, pair in zip(judged, revised.tolist(), strict=True):
+                chances[head] = chances[head] | dict(zip((usual, turned), pair, strict=True))
+        return judged

@@ -69,6 +69,12 @@ class Finder:
         ]
         judged = (self._judged(page, claim) for claim in page.strokes.claims(proposals))
         found = [entry for entry in judged if (entry.drawing.confidence or 0) >= self.tuning.confidence]
+        found = [
+            Found(replace(entry.drawing, classes=self._classes(chances)), entry.claim, chances)
+            for entry, chances in zip(
+                found, self._classifier.among_each_other([entry.chances for entry in found]), strict=True
+            )
+        ]
         return [found[index] for index in reading_order([entry.drawing.outline for entry in found])]
 
     def find_in(self, page: TracedPage, box: Box) -> Found | None:

@@ -4,8 +4,10 @@ import pytest
 
 from sherdlab_core.geometry import box_of, mask_of, outline_from, reading_order
 from sherdlab_core.reading.sighting import sight_in
+from sherdlab_core.vision.classifier import Classifier
 from sherdlab_core.vision.detector import Proposal
 from sherdlab_core.vision.ink import ink_of
+from sherdlab_core.vision.model import Model
 from sherdlab_core.vision.outline import MOST_POINTS, outline_round
 from sherdlab_core.vision.strokes import Strokes
 from sherdlab_core.vision.tracing import TracedPage
@@ -55,7 +57,7 @@ def test_a_number_under_a_rim_line_is_left_out():
 def test_two_drawings_that_touch_are_split():
     left, right = cv2.circle(sheet(), (200, 200), 100, 255, 4), cv2.circle(sheet(), (400, 200), 100, 255, 4)
 
-    first, second = outlined(left | right, proposal(95, 95, 300, 305), proposal(300, 95, 505, 305))
+    first, second = outlined(left | right, proposal(95, 95, 300, 305), proposal(300, 95, 505, 305, score=0.8))
 
     for inside, own, other in ((first, left, right), (second, right, left)):
         assert inside[own > 0].mean() > 0.95
@@ -97,6 +99,20 @@ def test_upturned_drawings_are_recognised(finder, plate):
 
     assert [drawing.classes["position"] for drawing in upright] == ["TOP"] * 9
     assert [drawing.classes["position"] for drawing in upturned].count("BOTTOM") >= 8
+
+
+def test_a_doubtful_turn_follows_the_rest_of_the_page():
+    def settled(doubtful, others):
+        page = [
+            {"position": {"TOP": 1 - bottom, "BOTTOM": bottom}, "rotation": sides} for bottom in [doubtful, *others]
+        ]
+        return Classifier(Model.named("pottery")).among_each_other(page)[0]["position"]["BOTTOM"]
+
+    sides = {"LEFT": 0.9, "RIGHT": 0.05, "NO_SECTION": 0.05}
+
+    assert settled(0.6, [0.001] * 20) < 0.5 < settled(0.3, [0.99] * 20)
+    assert settled(0.99, [0.001] * 20) > 0.9
+    assert settled(0.6, []) == 0.6
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (900, 600, 3)])

@@ -109,7 +109,7 @@ def test_a_lens_classifier_loads_by_its_hub_name_and_mirrors_nothing_if_it_knows
     assert {key.rpartition(".")[0] for key in state if key.startswith("head1")} == {
         f"head1.{n}" for n in (0, 1, 4, 5, 8)
     }
-    # Just over zero is FRAG and TOP once the sigmoid is applied, and would not be against 0.5.
+    # Just over zero is FRAG once the sigmoid is applied, and would not be against 0.5.
     state |= {f"head{head}.8.weight": torch.zeros(1, 256) for head in (1, 2, 3)}
     state |= {f"head{head}.8.bias": torch.tensor([0.3]) for head in (1, 2, 3)}
     torch.save({"model_state_dict": state}, tmp_path / "lens.pth")
