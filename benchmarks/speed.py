@@ -59,9 +59,7 @@ def time_book(data: Path, book: Path, drawings: int, times: int, scratch: Path) 
     run_s, memory_mb = map(
         median, zip(*(command("-m", "sherdlab", "run", book, "--out", out) for out in outs), strict=True)
     )
-    print(
-        f"{book.name}: {run_s:.1f} s and {memory_mb:.0f} MB; the floor is {floor_s:.1f} s, {floor_s / run_s:.1f} times that"
-    )
+    print(f"{book.name}: {run_s:.1f} s and {memory_mb:.0f} MB; floor {floor_s:.1f} s, {floor_s / run_s:.1f} times that")
     print(f"  second run: {command('-m', 'sherdlab', 'run', book, '--out', outs[0])[0]:.1f} s")
     print(
         f"  import: {command('-m', 'sherdlab', 'import', outs[0] / 'catalogue.csv', '--workspace', outs[0])[0]:.1f} s"

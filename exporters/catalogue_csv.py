@@ -8,7 +8,7 @@ from converters.cells import as_text
 from exporters.entries import Entry, prefixed
 from sherdlab_core.current import STEERING, cells_of
 from sherdlab_core.doubts import doubts_on
-from sherdlab_core.profiles import COLUMNS, Profile
+from sherdlab_core.profiles import COLUMNS, FURTHER_COLUMNS, Profile
 from sherdlab_core.records import Verdict
 
 
@@ -22,7 +22,9 @@ def _row(entry: Entry) -> dict[str, object]:
         "confidence": drawing.confidence,
         "status": "accepted" if verdict.accepted else "unreviewed",
         "model_version": verdict.model_version,
-        "annotators": verdict.statement.author if verdict.accepted else None,
+        "annotators": " ".join(verdict.annotators) if verdict.accepted else None,
+        "votes": (drawing.votes or 1) if verdict.accepted else None,
+        "agreement": drawing.agreement,
     }
 
 
@@ -36,7 +38,7 @@ def write_table(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 def write_catalogue_csv(file: Path, entries: Sequence[Entry], profile: Profile) -> None:
     rows = [_row(entry) for entry in entries]
     # A field that has left the profile keeps its column for as long as it has values.
-    columns = dict.fromkeys([*COLUMNS, "description_page", *profile.names, *(name for row in rows for name in row)])
+    columns = dict.fromkeys([*COLUMNS, *FURTHER_COLUMNS, *profile.names, *(name for row in rows for name in row)])
     write_table(file, [name for name in columns if name not in STEERING], rows)
 
 

@@ -37,8 +37,10 @@ def _admit(login: Login | None) -> None:
         abort(401, "This backend needs basic authentication.")
 
 
-def create_app(predictor: Predictor, on_event: Callable[[], None] | None = None, login: Login | None = None) -> Flask:
-    """`on_event` is called when something changes in Label Studio. It must return at once."""
+def create_app(
+    predictor: Predictor, on_event: Callable[[str], None] | None = None, login: Login | None = None
+) -> Flask:
+    """`on_event` is told what has happened in Label Studio. It must return at once."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST_BYTES
     app.before_request(lambda: _admit(login))
@@ -76,9 +78,9 @@ def create_app(predictor: Predictor, on_event: Callable[[], None] | None = None,
     @app.post("/webhook")
     def webhook() -> Json:
         # Only a hint to look: what has changed is read from Label Studio itself.
-        _body()
+        action = _body().get("action")
         if on_event:
-            on_event()
+            on_event(str(action))
         return {"status": "ok"}
 
     return app

@@ -33,19 +33,19 @@ def is_loopback(host: str | None) -> bool:
 class Studio:
     """Safe to share between threads."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, *, is_local: bool = False) -> None:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
             raise SherdlabError(
                 "Label Studio's address must look like https://host or http://host:8080, with no login in it."
             )
         self.url, self._token = url.rstrip("/"), token.strip()
-        self._access = ("", 0.0)
+        self._access, self._is_local = ("", 0.0), is_local or is_loopback(parts.hostname)
 
     def _send(self, method: str, path: str, **options: Any) -> requests.Response:
         session = requests.Session()
         # A proxy has no business with this machine's own traffic, and would see the token.
-        session.trust_env = not is_loopback(urlsplit(self.url).hostname)
+        session.trust_env = not self._is_local
         try:
             response = session.request(method, self.url + path, timeout=_TIMEOUT_S, allow_redirects=False, **options)
         except requests.RequestException as error:
@@ -84,6 +84,12 @@ class Studio:
         except StudioError:
             return False
         return True
+
+    def members(self) -> list[Json]:
+        return list(self.get("/api/users/"))
+
+    def invitation_path(self) -> str:
+        return f"/user/signup/?token={self.get('/api/invite')['token']}"
 
     def tasks(self, project: int, include: str) -> Iterator[Json]:
         """Every task, with the fields named in `include`. Paged by id, so a deletion meanwhile hides no other."""

@@ -25,12 +25,12 @@ _PATIENCE_S = 80
 
 class Predictor:
     def __init__(self, finder: Finder, images: ImageSources, patience_s: float = _PATIENCE_S) -> None:
-        self._finder, self._images, self._patience_s = finder, images, patience_s
+        self.finder, self._images, self._patience_s = finder, images, patience_s
         self._cores = threading.Semaphore(WORKERS)
 
     @property
     def version(self) -> str:
-        return self._finder.version
+        return self.finder.version
 
     def predict(self, tasks: Sequence[Json], context: Json | None) -> list[Json | list[Json]]:
         """One answer a task. Those that time does not reach get an empty list, so they can be asked for again."""
@@ -44,8 +44,9 @@ class Predictor:
         return answers
 
     def _answer(self, task: Json, context: Json | None) -> Json:
+        finder = self.finder  # a new model may take its place meanwhile
         try:
-            said, size = self._prediction(image_url(task), context)
+            said, size = self._prediction(finder, image_url(task), context)
         except Exception as error:  # whatever is wrong with one task, the others are answered
             name = task.get("id") if isinstance(task, dict) else None
             log.warning(
@@ -53,16 +54,16 @@ class Predictor:
             )
             return {"result": [], "score": 0.0, "model_version": self.version}
         named = tuple(replace(drawing, id=drawing.id or f"new-{uuid.uuid4().hex[:10]}") for drawing in said.drawings)
-        return prediction_of(replace(said, drawings=named), size, self._finder.profile, whole_page=not context)
+        return prediction_of(replace(said, drawings=named), size, finder.profile, whole_page=not context)
 
-    def _prediction(self, url: str, context: Json | None) -> tuple[Statement, Size]:
+    def _prediction(self, finder: Finder, url: str, context: Json | None) -> tuple[Statement, Size]:
         workspace, page = self._images.workspace, self._images.page_for(url)
         if workspace and page and not context:
-            return predicted(workspace, self._finder, page), page.size_px
+            return predicted(workspace, finder, page), page.size_px
         image = Rendering(workspace.pixels(page), None) if workspace and page else rendered(self._images.fetch(url))
         size = (image.pixels.shape[1], image.pixels.shape[0])
         if not context:
-            return predict_alone(self._finder, image.pixels, image.dpi), size
+            return predict_alone(finder, image.pixels, image.dpi), size
         box = prompt_in(context, size)
-        drawing = sight_in(image.pixels, box, self._finder) if box else None
-        return Statement("prediction", self.version, (drawing,) if drawing else ()), size
+        drawing = sight_in(image.pixels, box, finder) if box else None
+        return Statement("prediction", finder.version, (drawing,) if drawing else ()), size

@@ -1,17 +1,19 @@
-"""The Label Studio project that belongs to a workspace."""
+"""The Label Studio projects that belong to a workspace."""
 
+import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from converters.label_studio.config import labeling_config
 from converters.label_studio.results import Json
+from converters.label_studio.tasks import author_of
 from ml_backend.client import Studio, StudioError
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import Profile
 from sherdlab_core.workspace import Workspace
 
 _BACKEND_TITLE = "sherdlab"
-_MARK = "Made by sherdlab"
 _EVENTS = [
     "TASKS_CREATED",
     "TASKS_DELETED",
@@ -20,13 +22,23 @@ _EVENTS = [
     "ANNOTATION_UPDATED",
     "ANNOTATIONS_DELETED",
 ]
-_INSTRUCTIONS = """<p>Give each drawing one polygon: section, rim line and elevation together, without its number.</p>
+_INSTRUCTIONS = """<p>Give each drawing one polygon: {unit}, without its number.</p>
 <p>Click a polygon to select it. Then drag its points, press a class's key, type its fields, or delete it
 with Backspace.</p>
 <p>For a missed drawing, press M and drag a rectangle round it, or press 1 or 2 and click its corners.</p>
 <p>Sizes follow from the outline and the scale unless you type them. To mark a scale bar, press B, drag from
 its 0 to its end, and type its length.</p>
 <p>Submit a page that has no drawing as it is. A skipped page is not exported.</p>"""
+
+
+class Purpose(NamedTuple):
+    setting: str
+    """Under which the workspace keeps the project's id."""
+    description: str
+
+
+PAGES = Purpose("project", "Made by sherdlab")
+DISPUTES = Purpose("disputes_project", "Made by sherdlab, for the experts: pages on which people disagree")
 
 
 @dataclass(frozen=True)
@@ -39,28 +51,29 @@ class Project:
         return f"/api/projects/{self.id}"
 
     @classmethod
-    def find(cls, studio: Studio, workspace: Workspace) -> "Project | None":
+    def find(cls, studio: Studio, workspace: Workspace, purpose: Purpose) -> "Project | None":
         projects = studio.get("/api/projects/", page_size=1000, include="id,description")["results"]
-        # The mark finds a project that was made an instant before a crash, when its id was not yet stored.
-        ours = [entry["id"] for entry in projects if entry["id"] == workspace.setting("project")]
-        ours += [entry["id"] for entry in projects if entry["description"] == _MARK]
+        # The description finds a project that was made an instant before a crash, when its id was not yet stored.
+        ours = [entry["id"] for entry in projects if entry["id"] == workspace.setting(purpose.setting)]
+        ours += [entry["id"] for entry in projects if entry["description"] == purpose.description]
         return cls(studio, ours[0]) if ours else None
 
     @classmethod
-    def prepare(cls, studio: Studio, workspace: Workspace, profile: Profile, title: str) -> "Project":
+    def prepare(cls, studio: Studio, workspace: Workspace, purpose: Purpose, profile: Profile, title: str) -> "Project":
         """Find or create the project, with the profile's config and access to the page images."""
         config = labeling_config(profile)
-        project = cls.find(studio, workspace)
+        project = cls.find(studio, workspace, purpose)
         if project is None:
-            settings = {"title": title[:50].ljust(3, "."), "description": _MARK, "expert_instruction": _INSTRUCTIONS}
+            settings = {"title": title[:50].ljust(3, "."), "description": purpose.description}
+            settings["expert_instruction"] = _INSTRUCTIONS.format(unit=html.escape(profile.unit))
+            settings["sampling"] = "Uncertainty sampling"
             project = cls(studio, studio.post("/api/projects/", settings | {"label_config": config})["id"])
-        elif workspace.setting("labeling_config") != config:  # else a user's own changes to it stay
+        elif workspace.setting(f"{purpose.setting}/config") != config:  # else a user's own changes to it stay
             try:
                 studio.patch(project.path, {"label_config": config})
             except StudioError as error:
                 raise SherdlabError(f"The new profile leaves out something that annotations use. {error}") from error
-        workspace.remember("project", project.id)
-        workspace.remember("labeling_config", config)
+        workspace.remember_all({purpose.setting: project.id, f"{purpose.setting}/config": config})
         # Local files are served only from a registered storage, and the workspace may have moved.
         storage = {"project": project.id, "title": _BACKEND_TITLE, "path": str(workspace.page_images)}
         # Syncing it would add every page a second time, so it matches no file.
@@ -92,7 +105,22 @@ class Project:
 
     def tasks_with_annotations(self) -> Iterator[Json]:
         # One list names the fields of a task and those of its annotations alike.
-        return self.tasks("annotations,result,completed_by,was_cancelled,ground_truth,created_at,updated_at")
+        return self.tasks(
+            "overlap,annotations,result,completed_by,was_cancelled,ground_truth,lead_time,created_at,updated_at"
+        )
+
+    def set_overlap(self, people: int) -> None:
+        self.studio.patch(self.path, {"maximum_annotations": people})
+
+    def make_room(self, task: Json, people: int) -> None:
+        """Label Studio lets one person's repeats use up a task's places, and the page would wait for ever."""
+        by = [author_of(entry["completed_by"]) for entry in task["annotations"] if not entry["was_cancelled"]]
+        places = people + (len(by) - len(set(by))) * (len(set(by)) < people)
+        if by and task["overlap"] != places:
+            self.studio.patch(f"/api/tasks/{task['id']}/", {"overlap": places})
+
+    def delete_task(self, task_id: int) -> None:
+        self.studio.request("DELETE", f"/api/tasks/{task_id}/")
 
     def add_tasks(self, tasks: Sequence[Json]) -> None:
         self.studio.post(f"{self.path}/import", tasks)

@@ -4,17 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sherdlab.workflows.agreeing import Agreement, consensus
     from sherdlab.workflows.annotating import Review, annotate
     from sherdlab.workflows.evaluating import Evaluation, evaluate
     from sherdlab.workflows.exporting import export
     from sherdlab.workflows.importing import Merge, import_table
+    from sherdlab.workflows.learning import train, use_model
+    from sherdlab.workflows.overseeing import status
     from sherdlab.workflows.report import Report
     from sherdlab.workflows.running import run
     from sherdlab_core.errors import SherdlabError
     from sherdlab_core.merging import Change
     from sherdlab_core.records import Skipped
+    from sherdlab_core.review.status import Status
+    from sherdlab_core.versions import Training
 
 __all__ = [
+    "Agreement",
     "Change",
     "Evaluation",
     "Merge",
@@ -22,24 +28,35 @@ __all__ = [
     "Review",
     "SherdlabError",
     "Skipped",
+    "Status",
+    "Training",
     "annotate",
+    "consensus",
     "evaluate",
     "export",
     "import_table",
     "run",
+    "status",
+    "train",
+    "use_model",
 ]
 __version__ = "0.1.0"
 # Loaded on first use, so that `sherdlab --help` need not wait for OpenCV.
 _HOMES = {
+    "sherdlab.workflows.agreeing": ("Agreement", "consensus"),
     "sherdlab.workflows.annotating": ("Review", "annotate"),
     "sherdlab.workflows.evaluating": ("Evaluation", "evaluate"),
     "sherdlab.workflows.exporting": ("export",),
     "sherdlab.workflows.importing": ("Merge", "import_table"),
+    "sherdlab.workflows.learning": ("train", "use_model"),
+    "sherdlab.workflows.overseeing": ("status",),
     "sherdlab.workflows.report": ("Report",),
     "sherdlab.workflows.running": ("run",),
     "sherdlab_core.errors": ("SherdlabError",),
     "sherdlab_core.merging": ("Change",),
     "sherdlab_core.records": ("Skipped",),
+    "sherdlab_core.review.status": ("Status",),
+    "sherdlab_core.versions": ("Training",),
 }
 
 

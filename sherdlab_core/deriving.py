@@ -44,10 +44,16 @@ def _filled(fields: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}
 
 
+def _that_apply(fields: Mapping[str, str], profile: Profile) -> dict[str, str]:
+    """A flint has no rim."""
+    return {name: value for name, value in fields.items() if name in profile.fields or name not in MEASURES}
+
+
 def described(prediction: Statement, profile: Profile) -> Statement:
     """With each drawing's description, and the columns that the profile takes from it."""
     drawings = []
     for drawing in prediction.drawings:
+        drawing = replace(drawing, fields=_that_apply(drawing.fields, profile))
         if passage := _passage(prediction, plate_of(drawing, prediction), drawing.fields.get("number", "")):
             found = {"description": passage.text, "description_page": str(passage.page)}
             drawing = replace(drawing, fields=_filled(drawing.fields | found | _in_description(passage.text, profile)))
@@ -192,7 +198,7 @@ class Settler:
         )
         if not as_proposed:
             size = size_of(self._traced(), drawing).in_cm(scale.px_per_cm) if scale.px_per_cm else {}
-            values.derive(dict.fromkeys(MEASURES, "") | size)
+            values.derive(_that_apply(dict.fromkeys(MEASURES, "") | size, self._profile))
         for name in values.typed & set(MEASURES):
             if cm := length_cm(values.fields.get(name, "")):
                 values.fields[name] = f"{cm:g}"

@@ -67,6 +67,6 @@ def in_plain_text(doubts: Sequence[Doubt]) -> list[str]:
 
 
 def score_of(statement: Statement) -> float:
-    """The confidence of the page's least sure drawing, lowered by each kind of doubt."""
-    least = min((drawing.confidence for drawing in statement.drawings if drawing.confidence is not None), default=1.0)
+    """The model's least sure decision on the page, lowered by each kind of doubt."""
+    least = min([statement.certainty, *filter(None, (drawing.confidence for drawing in statement.drawings))])
     return round(least * _COST_OF_A_DOUBT ** len({doubt.kind for doubt in doubts_on(statement)}), 3)

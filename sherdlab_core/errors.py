@@ -7,3 +7,7 @@ class SherdlabError(Exception):
 
 class UnreadableError(SherdlabError):
     """One file, page or task cannot be used. The others go on."""
+
+    @classmethod
+    def malformed(cls, error: Exception) -> "UnreadableError":
+        return cls(f"an annotation is malformed ({type(error).__name__}: {error})")

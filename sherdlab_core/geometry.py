@@ -84,7 +84,7 @@ def overlap(first: Outline, second: Outline) -> float:
     return max(0, shared) / max(sum(map(cv2.contourArea, hulls)) - shared, 1)
 
 
-def box_overlaps(first: Sequence[Sequence[float]], second: Sequence[Sequence[float]]) -> Pixels:
+def box_overlaps(first: ArrayLike, second: ArrayLike) -> Pixels:
     """Intersection over union, with a row for each of `first` and a column for each of `second`."""
     a, b = np.array(first, float).reshape(-1, 1, 4), np.array(second, float).reshape(1, -1, 4)
     shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=2)

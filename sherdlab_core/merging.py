@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sherdlab_core.current import STEERING, cells_of
 from sherdlab_core.errors import SherdlabError
-from sherdlab_core.profiles import COLUMNS, NO_SECTION, Profile
+from sherdlab_core.profiles import COLUMNS, FURTHER_COLUMNS, NO_SECTION, Profile
 from sherdlab_core.reading.headings import heading_in, name_of
 from sherdlab_core.reading.lengths import decimal_in, length_cm, typed_px_per_cm
 from sherdlab_core.reading.measures import MEASURES
@@ -16,7 +16,7 @@ from sherdlab_core.reading.numbers import plain
 from sherdlab_core.records import Sheet, Skipped, Verdict
 
 # The product's own account of a row. A table cannot change it.
-_READ_ONLY = {"source", "page", "confidence", "status", "model_version", "annotators", "description_page"}
+_READ_ONLY = {"source", "page", "confidence", "status", "model_version", "annotators", *FURTHER_COLUMNS}
 _ID = re.compile(r"[0-9a-f]{12}-p\d+[ab]?-\d+$")
 _LIKE_A_DATE = re.compile(
     r"\d{4}-\d\d-\d\d.*|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-. ]+[^\W\d]{3}|[^\W\d]{3}[- ]\d\d|\d\d:\d\d.*"

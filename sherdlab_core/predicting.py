@@ -64,7 +64,11 @@ def _statements(sightings: dict[Page, Sighting], layers: dict[int, PageText]) ->
         if number not in of_number:
             leaves[number] = Leaf(number, number + halves, Sighting(layers[number]))
     statements = zip(leaves, read_book(list(leaves.values())), strict=True)
-    return {page: statement for page, statement in statements if isinstance(page, Page)}
+    return {
+        page: replace(statement, certainty=sightings[page].certainty)
+        for page, statement in statements
+        if isinstance(page, Page)
+    }
 
 
 def _lacks_text(statement: Statement) -> bool:
@@ -83,7 +87,11 @@ def predict_book(
     source_id, wanted = pages[0].sheet.source_id, set(pages)
 
     def sighting_of(page: Page) -> Sighting | None:
-        return sighted(workspace, finder, page) if page in wanted else workspace.note(_key(page, finder), Sighting)
+        if page in wanted:
+            return sighted(workspace, finder, page)
+        # For its captions and page number, what an earlier model saw will do.
+        of_any_model = workspace.notes(_key(page, finder).removesuffix(finder.version), Sighting)
+        return of_any_model.get(_key(page, finder)) or next(iter(of_any_model.values()), None)
 
     book = workspace.pages_in(source_id)
     sightings = {page: seen for page, seen in zip(book, in_parallel(sighting_of, book), strict=True) if seen}
@@ -112,5 +120,6 @@ def predicted(workspace: Workspace, finder: Finder, page: Page) -> Statement:
 def predict_alone(finder: Finder, pixels: Pixels, dpi: float | None) -> Statement:
     """For an image that belongs to no workspace."""
     paper = paper_px_per_cm(Sheet("", "", 1, pixels.shape[1], pixels.shape[0], dpi))
-    (statement,) = read_book([Leaf(1, 1, sight(pixels, None, finder), paper)])
-    return replace(described(statement, finder.profile), author=finder.version)
+    sighting = sight(pixels, None, finder)
+    (statement,) = read_book([Leaf(1, 1, sighting, paper)])
+    return replace(described(statement, finder.profile), author=finder.version, certainty=sighting.certainty)

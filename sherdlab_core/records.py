@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Outline = tuple[tuple[float, float], ...]
+State = Literal["unreviewed", "waiting", "disputed", "accepted"]
 A4_LENGTH_MM = 297
 MM_PER_INCH = 25.4
 WHOLE_PLATE = "*"
@@ -50,6 +51,9 @@ class Drawing:
     id: str | None = None
     """`None`, or the editor's name for the region, until a workspace gives the lasting one."""
     doubts: tuple[Doubt, ...] = ()
+    votes: int | None = None
+    """Of a consensus: how many people marked it."""
+    agreement: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +104,7 @@ class Statement:
 
     kind: Literal["prediction", "annotation", "skip"]
     author: str
-    """A model version, or `annotator-7`."""
+    """A model version, `annotator-7`, or `consensus`."""
     drawings: tuple[Drawing, ...] = ()
     fields: dict[str, str] = field(default_factory=dict)
     key: str = ""
@@ -108,6 +112,10 @@ class Statement:
     made_at: str = ""
     ground_truth: bool = False
     deleted: bool = False
+    seconds: float | None = None
+    """How long its author had the page open."""
+    certainty: float = 1
+    """Of a prediction: the model's least sure decision, be it a class or something that it passed over."""
     bars: tuple[ScaleBar, ...] = ()
     passages: dict[str, dict[str, Passage]] = field(default_factory=dict)
     """Of a prediction: by plate and item number, also for the items that were not found."""
@@ -124,10 +132,18 @@ class Verdict:
     model_version: str | None
     predictions: tuple[Statement, ...] = ()
     """Oldest first, but for the current model's, which is last."""
+    state: State = "unreviewed"
+    """`statement` is the model's until the page is accepted."""
+    annotators: tuple[str, ...] = ()
+    agreement: float | None = None
+    """`None` with fewer than two votes."""
+    proposal: Statement | None = None
+    """Of a disputed page: the votes merged, for an expert to start from."""
+    disputes: tuple[Doubt, ...] = ()
 
     @property
     def accepted(self) -> bool:
-        return self.statement.kind == "annotation"
+        return self.state == "accepted"
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,9 @@ from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import decoded, encoded, write_atomically
 from sherdlab_core.identity import Known, identify
-from sherdlab_core.records import Page, Sheet, Statement, Verdict
-from sherdlab_core.review import latest_prediction, latest_revisions, verdict_on
+from sherdlab_core.records import Page, Sheet, Statement
+from sherdlab_core.review.history import latest_prediction, latest_revisions
+from sherdlab_core.review.verdicts import Judgement, Team, judged
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
@@ -103,7 +104,12 @@ class Workspace:
         return json.loads(rows[0][0]) if rows else None
 
     def remember(self, name: str, value: object) -> None:
-        self._query("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+        self.remember_all({name: value})
+
+    def remember_all(self, settings: Mapping[str, object]) -> None:
+        with self._connection() as database:
+            rows = [(name, json.dumps(value)) for name, value in settings.items()]
+            database.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
 
     def note(self, name: str, kind: type[T]) -> T | None:
         """Notes keep the results of slow work. Unlike statements, they can be made again."""
@@ -217,11 +223,13 @@ class Workspace:
     def prediction(self, page: Page, model_version: str) -> Statement | None:
         return latest_prediction(self.history(page), model_version)
 
-    def verdict(self, page: Page) -> Verdict | None:
-        return verdict_on(page, self.history(page), self.setting("model_version"))
+    @property
+    def team(self) -> Team:
+        return Team(self.setting("overlap") or 1, tuple(self.setting("experts") or ()), self.setting("members") or {})
 
-    def accepted(self) -> list[Verdict]:
-        return [verdict for page in self.pages() if (verdict := self.verdict(page)) and verdict.accepted]
+    def judgement(self) -> Judgement:
+        """Of all pages at once, since a person's weight on one comes from the others."""
+        return judged(((page, self.history(page)) for page in self.pages()), self.setting("model_version"), self.team)
 
     def record(self, page: Page, statement: Statement) -> Statement:
         """Add a statement and give its drawings their ids. One that is known, or outdated, changes nothing."""

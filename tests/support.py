@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
+import requests
 
 from ml_backend.client import Studio
 from sherdlab_core.records import Drawing, Page, Sheet, Statement
@@ -47,6 +48,10 @@ def add_page(workspace, pixels=None, number=1, name="book.pdf", dpi=100):
     return page
 
 
+def verdict_of(workspace, page):
+    return workspace.judgement().verdicts[page]
+
+
 def annotation(*drawings, key="1", at="2020", author="annotator-1", **rest):
     return Statement("annotation", author, drawings, key=key, made_at=at, **rest)
 
@@ -58,6 +63,16 @@ def eventually(condition, patience_s=180):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.2)
     return result
+
+
+def logged_in(url, email, password, path="/user/login/"):
+    """A browser's session. With an invitation as `path`, it signs up."""
+    session = requests.Session()
+    session.trust_env = False
+    session.get(url + path)
+    form = {"email": email, "password": password, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
+    session.post(url + path, form | {"how_find_us": "Other"}).raise_for_status()
+    return session
 
 
 @contextmanager

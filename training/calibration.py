@@ -41,7 +41,7 @@ def calibrated(model: Model, library: Library, seed: int, pages: int) -> Model:
     def proposals_on(number: int) -> Iterator[tuple[float, ...]]:
         chance = Chance(f"{seed}/calibration/{number}")
         plate = random_plate(chance, library, *_PAGE_PX)
-        found = finder.find(TracedPage(scanned(chance, plate.ink)))
+        found = finder.find(TracedPage(scanned(chance, plate.ink))).found
         overlaps = box_overlaps([entry.claim.box for entry in found], plate.boxes)
         partners = matched(overlaps, [entry.claim.score for entry in found], 0.5)
         return ((*entry.evidence, partner >= 0) for entry, partner in zip(found, partners, strict=True))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import torch
+from rich.console import Console
 from rich.progress import track
 from torch import Tensor, nn
 from torch.optim import Optimizer
@@ -38,10 +39,14 @@ def fit(
     batches: Batches,
     steps: int,
     checkpoint: Path,
+    settled: bool = False,
 ) -> None:
-    """Train to `steps`, from `checkpoint` if it exists. The rate holds for half the run, then falls to zero."""
+    """Train to `steps`, from `checkpoint` if it exists. The rate holds for half the run, then falls to zero.
+
+    A `settled` model keeps its batch-norm statistics throughout.
+    """
     rates = [optimizer.defaults["lr"] for optimizer in optimizers]
-    done, settled = 0, False
+    done = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, DEVICE, weights_only=True)
         done, settled = state["step"], state["settled"]
@@ -49,10 +54,14 @@ def fit(
         for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
     model.train()
-    recent = []
-    for step, batch in enumerate(track(_loaded(batches, range(done, steps)), checkpoint.stem, steps - done), done):
+    recent, console = [], Console(stderr=True)
+    loaded = _loaded(batches, range(done, steps))
+    shown = track(
+        loaded, checkpoint.stem, steps - done, console=console, transient=True, disable=not console.is_terminal
+    )
+    for step, batch in enumerate(shown, done):
         # A few pages are a poor sample of all pages. The last steps run on fixed statistics, as serving does.
-        if step >= 0.88 * steps:
+        if settled or step >= 0.88 * steps:
             if not settled:
                 _settle_batch_norm(model, batches, min(steps, _SETTLING_BATCHES))
                 settled = True
@@ -63,7 +72,9 @@ def fit(
         model.zero_grad()
         losses.sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 10)
-        share = min(1, (step + 1) / _WARM_UP_STEPS, 2 * (steps - step) / steps) * (0.4 if settled else 1)
+        share = min(1, (step + 1) / min(_WARM_UP_STEPS, steps / 10), 2 * (steps - step) / steps) * (
+            0.4 if settled else 1
+        )
         for optimizer, rate in zip(optimizers, rates, strict=True):
             optimizer.param_groups[0]["lr"] = rate * share
             optimizer.step()

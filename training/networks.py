@@ -11,7 +11,7 @@ from torch.nn import functional
 from ultralytics.nn.tasks import SegmentationModel
 from ultralytics.utils.loss import v8DetectionLoss
 
-from training.samples import HEADS, UNKNOWN, Batch
+from training.samples import HEADS, UNKNOWN, Batch, Heads
 
 BACKBONE = "tf_efficientnetv2_b0.in1k"
 _MASKS_PER_PAGE = 48
@@ -64,11 +64,12 @@ class DetectorLoss:
 class Classifier(nn.Module):
     """The paper's three heads on EfficientNetV2, and a fourth that says whether a crop is pottery at all."""
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, heads: Heads = HEADS) -> None:
         super().__init__()
+        self.classes = heads
         self.backbone = timm.create_model(BACKBONE, pretrained=pretrained, in_chans=1, num_classes=0)
         features = cast(int, self.backbone.num_features)
-        self.heads = nn.ModuleList(nn.Linear(features, len(names)) for names in HEADS.values())
+        self.heads = nn.ModuleList(nn.Linear(features, len(names)) for names in heads.values())
 
     def forward(self, ink: Tensor) -> tuple[Tensor, ...]:
         # Dark on light, as in the photographs that the backbone knows.

@@ -11,7 +11,7 @@ from ultralytics.nn.tasks import SegmentationModel
 from sherdlab_core.files import write_atomically
 from sherdlab_core.vision.model import ClassifierFacts, DetectorFacts, Model, ModelFacts
 from training.networks import Classifier
-from training.samples import CROP_PX, HEADS, PAGE_AREA_PX
+from training.samples import CROP_PX, PAGE_AREA_PX
 from training.serving_copy import write_classifier, write_detector
 
 # How much commoner a class is in books than in training. A class that is not named has 1.
@@ -39,6 +39,8 @@ def pack(detector: SegmentationModel, classifier: Classifier, name: str, folder:
     facts = ModelFacts(
         version=f"{name}-{digest.hexdigest()[:8]}",
         detector=DetectorFacts(sees="ink", normalisation=_NORMALISATION, area_px=PAGE_AREA_PX, longest_px=1280),
-        classifier=ClassifierFacts(sees="ink", normalisation=_NORMALISATION, side_px=CROP_PX, heads=with_shares(HEADS)),
+        classifier=ClassifierFacts(
+            sees="ink", normalisation=_NORMALISATION, side_px=CROP_PX, heads=with_shares(classifier.classes)
+        ),
     )
     return Model(folder, facts)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 from torch import nn
-from torch.optim import AdamW
+from torch.optim import AdamW, Optimizer
 from ultralytics.nn.tasks import SegmentationModel
 
 from training.fit import DEVICE, fit
@@ -26,25 +26,28 @@ def _placed(model: nn.Module) -> None:
     model.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def trained_detector(run: Run, steps: int, batch: int) -> SegmentationModel:
-    torch.manual_seed(run.seed)
-    model = new_detector()
+def detector_optimizers(model: SegmentationModel, rate: float = 3e-3) -> list[Optimizer]:
+    """Also moves the model to where it will train."""
     _placed(model)
     # Muon learns from nothing in far fewer steps than AdamW, but suits only the hidden layers' kernels.
     hidden = {name for name, value in model.named_parameters() if name.endswith(".conv.weight") and value.shape[1] > 1}
     learning = {name: value for name, value in model.named_parameters() if value.requires_grad}
-    optimizers = [
-        Muon([value for name, value in learning.items() if name in hidden], lr=3e-3, weight_decay=0.05),
-        AdamW([value for name, value in learning.items() if name not in hidden], lr=3e-3, weight_decay=0),
+    return [
+        Muon([value for name, value in learning.items() if name in hidden], lr=rate, weight_decay=0.05),
+        AdamW([value for name, value in learning.items() if name not in hidden], lr=rate, weight_decay=0),
     ]
-    fit(
-        model,
-        DetectorLoss(model),
-        optimizers,
-        PlateBatches(run.library, run.seed, batch),
-        steps,
-        run.checkpoints / "detector.pt",
-    )
+
+
+def classifier_optimizers(model: Classifier, rate: float = 8e-4) -> list[Optimizer]:
+    _placed(model)
+    return [AdamW(model.parameters(), lr=rate, weight_decay=0.02)]
+
+
+def trained_detector(run: Run, steps: int, batch: int) -> SegmentationModel:
+    torch.manual_seed(run.seed)
+    model = new_detector()
+    optimizers, batches = detector_optimizers(model), PlateBatches(run.library, run.seed, batch)
+    fit(model, DetectorLoss(model), optimizers, batches, steps, run.checkpoints / "detector.pt")
     return model
 
 
@@ -52,7 +55,6 @@ def trained_classifier(run: Run, steps: int, batch: int, pretrained: bool) -> Cl
     torch.manual_seed(run.seed)
     checkpoint = run.checkpoints / "classifier.pt"
     model = Classifier(pretrained and not checkpoint.exists())
-    _placed(model)
-    optimizer = AdamW(model.parameters(), lr=8e-4, weight_decay=0.02)
-    fit(model, ClassifierLoss(model), [optimizer], CropBatches(run.library, run.seed, batch), steps, checkpoint)
+    optimizers, batches = classifier_optimizers(model), CropBatches(run.library, run.seed, batch)
+    fit(model, ClassifierLoss(model), optimizers, batches, steps, checkpoint)
     return model

@@ -12,15 +12,16 @@ from training.generator.chance import Chance
 from training.generator.lettering import FACES, item_number
 from training.generator.library import Library
 from training.generator.pen import stamp
-from training.generator.plates import pottery_sources, random_object, random_plate
+from training.generator.plates import Plate, pottery_sources, random_object, random_plate
 from training.generator.scanner import scanned
 from training.generator.vessels import Hand
 
 Batch = dict[str, Tensor]
+Heads = dict[str, list[str]]
 UNKNOWN = -100  # what torch's cross entropy leaves out
 CROP_PX = 128
 PAGE_AREA_PX = 512 * 704
-HEADS = {
+HEADS: Heads = {
     "type": ["ENT", "FRAG"],
     "position": ["TOP", "BOTTOM"],
     "rotation": ["LEFT", "RIGHT", "NO_SECTION"],
@@ -43,12 +44,15 @@ class Batches(Dataset[Batch]):
 
 
 class PlateBatches(Batches):
+    def plate(self, chance: Chance, width: int, height: int) -> Plate:
+        return random_plate(chance, self.library, width, height)
+
     def draw(self, chance: Chance) -> Batch:
         width, height = chance.pick(_WINDOWS)
         images, owners, inked, boxes = [], [], [], []
         cell = 2 * _MASK_STRIDE
         for index in range(self.size):
-            plate = random_plate(chance, self.library, 2 * width, 2 * height)
+            plate = self.plate(chance, 2 * width, 2 * height)
             images.append(network_input(resize(ink_of(scanned(chance, plate.ink)), width, height)))
             # A mask cell goes to the owner of its darkest pixel: carry the owner in the low byte.
             ranked: Pixels = cv2.dilate(
@@ -70,16 +74,23 @@ class PlateBatches(Batches):
 
 
 class CropBatches(Batches):
+    heads: Heads = HEADS
+
+    def shelf(self, chance: Chance) -> Library:
+        return self.library
+
     def draw(self, chance: Chance) -> Batch:
         crops, labels = [], []
-        sources = pottery_sources(self.library)
         for _ in range(self.size):
+            library = self.shelf(chance)
             size_px = chance.spread(80, 420)
             hand = Hand.random(chance, max(0.7, size_px * chance.spread(0.003, 0.018)))
-            source = "clutter" if chance.maybe(0.3) else chance.pick(sources)
-            cutout = random_object(chance, hand, self.library, source, size_px).main_view()
-            cutout = cutout.mirrored() if chance.maybe(0.5) else cutout
-            cutout = cutout.upturned() if chance.maybe(0.5 if cutout.pottery else 0.25) else cutout
+            source = "clutter" if chance.maybe(0.3) else chance.pick(pottery_sources(library))
+            cutout = random_object(chance, hand, library, source, size_px).main_view()
+            # A flip may change any other class in a way that is not known here.
+            flips = all(head == "type" or HEADS.get(head) == names for head, names in self.heads.items())
+            cutout = cutout.mirrored() if flips and chance.maybe(0.5) else cutout
+            cutout = cutout.upturned() if flips and chance.maybe(0.5 if cutout.pottery else 0.25) else cutout
             ink = np.pad(cutout.ink, round(size_px / 8))
             if cutout.pottery and chance.maybe(0.1):  # a number that the outline could not leave out
                 label = item_number(chance, chance.choice(FACES), max(7, size_px * chance.uniform(0.05, 0.1)))
@@ -95,5 +106,7 @@ class CropBatches(Batches):
             seen = ink_of(scanned(chance, ink)) * (cv2.blur(ink, (9, 9)) > 0)
             crops.append(network_input(square_crop(trimmed(seen), CROP_PX)))
             classes = cutout.classes | {"wanted": "YES" if cutout.pottery else "NO"}
-            labels.append([names.index(classes[head]) if head in classes else UNKNOWN for head, names in HEADS.items()])
+            labels.append(
+                [names.index(classes[h]) if classes.get(h) in names else UNKNOWN for h, names in self.heads.items()]
+            )
         return {"img": torch.from_numpy(np.stack(crops))[:, None], "labels": torch.tensor(labels)}

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from converters.label_studio.config import BAR_LABEL, BAR_LENGTH_TAG, BAR_TAG, DOUBTS_TAG, IMAGE_TAG, name_of, tag_of
-from sherdlab_core.arrays import Box
+from sherdlab_core.arrays import Box, Points
 from sherdlab_core.doubts import doubts_on, in_plain_text, score_of
 from sherdlab_core.geometry import bounds_of, box_of, outline_from
 from sherdlab_core.profiles import UNCLEAR, Profile
-from sherdlab_core.records import Drawing, Outline, ScaleBar, Statement
+from sherdlab_core.records import Doubt, Drawing, Outline, ScaleBar, Statement
 
 Json = dict[str, Any]
-Size = tuple[int, int]
+Size = tuple[float, float]
 
 
 def _result(tag: str, kind: str, **value: object) -> Json:
@@ -58,16 +58,19 @@ def results_of(statement: Statement, size: Size, profile: Profile) -> list[Json]
     return results + [_text(name, text) | {"id": tag_of(name)} for name, text in fields.items()]
 
 
-def prediction_of(statement: Statement, size: Size, profile: Profile, *, whole_page: bool = True) -> Json:
+def prediction_of(
+    statement: Statement, size: Size, profile: Profile, *, whole_page: bool = True, disputes: Iterable[Doubt] = ()
+) -> Json:
     results = results_of(statement, size, profile)
     if whole_page:
         # Never empty: the editor would then offer a box to type in.
-        lines = in_plain_text(doubts_on(statement)) or ["None."]
+        lines = in_plain_text([*disputes, *doubts_on(statement)]) or ["None."]
         results.append(_text(DOUBTS_TAG, *lines) | {"id": DOUBTS_TAG, "readonly": True})
     return {"result": results, "score": score_of(statement), "model_version": statement.author}
 
 
-def _outline(value: Json, size: Size) -> Outline | None:
+def corners_in(value: Json, size: Size) -> Points | None:
+    """Of a polygon or rectangle, on an image of `size`."""
     if "points" in value:
         corners = np.array(value["points"], float).reshape(-1, 2) * size / 100
     elif "width" in value:
@@ -77,6 +80,12 @@ def _outline(value: Json, size: Size) -> Outline | None:
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) @ turn
         corners += np.array([value["x"], value["y"]]) * size / 100
     else:
+        return None
+    return np.asarray(corners)
+
+
+def _outline(value: Json, size: Size) -> Outline | None:
+    if (corners := corners_in(value, size)) is None:
         return None
     if not np.isfinite(corners).all():
         raise ValueError("a region has a point that is not a number")
@@ -96,17 +105,23 @@ def _values(results: Iterable[Json]) -> tuple[dict[str, str], dict[str, str]]:
     return classes, fields
 
 
-def statement_in(results: Iterable[Json], size: Size) -> Statement:
-    """An annotation that lacks its author. Its drawings are named as the editor named them."""
+def regions_in(results: Iterable[Json]) -> dict[str, list[Json]]:
+    """The results of each region, that of its shape first."""
     regions: dict[str, list[Json]] = defaultdict(list)
     for index, result in enumerate(results):
         if "value" in result and result["from_name"] != DOUBTS_TAG:  # relations have no value
             regions[str(result.get("id") or f"unnamed-{index}")].append(result)
+    for parts in regions.values():
+        # Every part carries a copy of the shape, but only the shape's own is sure to be current.
+        parts.sort(key=lambda part: not part["type"].startswith(("polygon", "rectangle", "keypoint")))
+    return regions
+
+
+def statement_in(results: Iterable[Json], size: Size) -> Statement:
+    """An annotation that lacks its author. Its drawings are named as the editor named them."""
     drawings, bars = [], []
     of_page: dict[str, str] = {}
-    for name, parts in regions.items():
-        # Every part carries a copy of the shape, but only the polygon's own is sure to be current.
-        parts.sort(key=lambda part: not part["type"].startswith(("polygon", "rectangle")))
+    for name, parts in regions_in(results).items():
         outline = _outline(parts[0]["value"], size)
         classes, fields = _values(parts)
         if outline is None:
@@ -127,5 +142,5 @@ def prompt_in(context: Json, size: Size) -> Box | None:
             and result.get("from_name") != BAR_TAG
             and (outline := _outline(result["value"], size))
         ):
-            return box_of(outline, *size)
+            return box_of(outline, round(size[0]), round(size[1]))
     return None

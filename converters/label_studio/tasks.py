@@ -1,11 +1,14 @@
 """Pages to tasks, and tasks' annotations to statements."""
 
-import json
+import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
+
+import msgspec
 
 from converters.label_studio.results import Json, statement_in
 from sherdlab_core.doubts import doubts_on, in_plain_text
@@ -51,37 +54,47 @@ def _utc(time: str | None) -> str:
     return datetime.fromisoformat(time).astimezone(UTC).isoformat(timespec="microseconds") if time else ""
 
 
+def author_of(person: Json | int | str | None) -> str:
+    """A name for a Label Studio user that gives no address away."""
+    known_as = person.get("id") or person["email"] if isinstance(person, dict) else person or 0
+    is_number = str(known_as).isdigit()
+    return f"annotator-{known_as if is_number else hashlib.sha256(str(known_as).casefold().encode()).hexdigest()[:8]}"
+
+
+def statement_about(annotation: Json) -> Statement:
+    """Who made an annotation, and when, without what it says."""
+    return Statement(
+        "skip" if annotation.get("was_cancelled") else "annotation",
+        author_of(annotation.get("completed_by")),
+        # Numbers start again in a new database; the time tells the two apart.
+        key=f"{annotation.get('id')}@{_utc(annotation.get('created_at'))}",
+        made_at=_utc(annotation.get("updated_at") or annotation.get("created_at")),
+        ground_truth=bool(annotation.get("ground_truth")),
+        seconds=float(annotation.get("lead_time") or 0) or None,
+    )
+
+
 def statements_in(task: Json, page: Page) -> list[Statement]:
     """What people have submitted or skipped. Drafts and predictions are nobody's word."""
     statements = []
     try:
         for annotation in task.get("annotations") or ():
-            person = annotation.get("completed_by")
+            about = statement_about(annotation)
             # A skip holds a copy of the whole prediction.
-            skipped = bool(annotation.get("was_cancelled"))
-            said = statement_in([] if skipped else annotation["result"], page.size_px)
-            statements.append(
-                replace(
-                    said,
-                    kind="skip" if skipped else "annotation",
-                    author=f"annotator-{person['id'] if isinstance(person, dict) else int(person or 0)}",
-                    # Numbers start again in a new database; the time tells the two apart.
-                    key=f"{annotation.get('id')}@{_utc(annotation.get('created_at'))}",
-                    made_at=_utc(annotation.get("updated_at")),
-                    ground_truth=bool(annotation.get("ground_truth")),
-                )
-            )
+            said = statement_in([] if about.kind == "skip" else annotation["result"], page.size_px)
+            statements.append(replace(about, drawings=said.drawings, fields=said.fields, bars=said.bars))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise UnreadableError(f"an annotation is malformed ({type(error).__name__}: {error})") from error
+        raise UnreadableError.malformed(error) from error
     return statements
 
 
-def read_export(file: Path) -> list[Json]:
+def read_export(file: Path) -> Iterator[Json]:
+    """One task at a time: as Python objects, a large export takes ten times its size."""
     try:
-        tasks = json.loads(file.read_bytes())
-    except (OSError, ValueError) as error:
+        entries = msgspec.json.decode(file.read_bytes(), type=list[msgspec.Raw] | Json)
+    except (OSError, msgspec.DecodeError) as error:
         raise SherdlabError(f"Cannot read {file} as JSON: {error}") from error
-    tasks = tasks if isinstance(tasks, list) else [tasks]
-    if not all(isinstance(task, dict) and "data" in task for task in tasks):
-        raise SherdlabError(f"{file} holds no Label Studio tasks. Export in the format JSON, not JSON-MIN or COCO.")
-    return tasks
+    for task in [entries] if isinstance(entries, dict) else map(msgspec.json.decode, entries):
+        if not isinstance(task, dict) or "data" not in task:
+            raise SherdlabError(f"{file} holds no Label Studio tasks. Export in the format JSON, not JSON-MIN or COCO.")
+        yield task

@@ -23,6 +23,7 @@ threading.Thread(target=_end_with, args=(psutil.Process(int(sys.argv.pop(1))),),
 sys.path.insert(0, server.LS_PATH)
 os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
 settings.MIDDLEWARE.insert(0, "ml_backend.embedded.guard.guard")
+settings.MIDDLEWARE.append("ml_backend.embedded.roles.roles")
 # By default a transaction that reads and then writes fails at once if another is writing,
 # and Label Studio's retry then drops predictions and annotations without an error.
 settings.DATABASES["default"]["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 60}

@@ -9,18 +9,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from filelock import FileLock, Timeout
 
 from ml_backend.client import Studio
-from ml_backend.server import listening
+from ml_backend.embedded.address import LOOPBACK, Address
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import write_atomically
 from sherdlab_core.workspace import Workspace
 
-HOST = "127.0.0.1"
-_USUAL_PORT = 8080
+OWNER = "owner@sherdlab.localhost"
 _START_TIMEOUT_S = 600
 
 
@@ -31,31 +30,20 @@ class Account:
     token: str = field(repr=False)
 
 
-def _free_port(wanted: int | None) -> int:
-    """Label Studio would quietly move to the next port if its own were busy."""
-    try:
-        listener = listening(HOST, _USUAL_PORT if wanted is None else wanted)
-    except SherdlabError:
-        if wanted is not None:
-            raise
-        listener = listening(HOST, 0)
-    with listener:
-        return int(listener.getsockname()[1])
-
-
 class EmbeddedStudio:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._folder = workspace.folder / "label-studio"
         self._database = self._folder / "label_studio.sqlite3"
         self.log_file = self._folder / "server.log"
+        self.address = Address()
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
     def account(self) -> Account:
         file = self._folder / "account.json"
         if not file.exists():
-            account = Account("owner@sherdlab.localhost", secrets.token_hex(10), secrets.token_hex(20))
+            account = Account(OWNER, secrets.token_hex(10), secrets.token_hex(20))
             write_atomically(file, json.dumps(asdict(account)).encode())
             file.chmod(0o600)
         return Account(**json.loads(file.read_bytes()))
@@ -74,13 +62,15 @@ class EmbeddedStudio:
             except sqlite3.OperationalError:  # its first start was interrupted
                 return None
 
-    def _environment(self, url: str) -> dict[str, str]:
+    def _environment(self, address: Address) -> dict[str, str]:
         ours = {
             "BASE_DATA_DIR": str(self._folder),
             "DATABASE_NAME": str(self._database),
             "DJANGO_DB": "sqlite",
-            "HOST": url,
-            "ALLOWED_HOSTS": f"{HOST},localhost",
+            **address.settings(),
+            "DEBUG": "false",
+            # A page that somebody opened and left goes to the next person after an hour, not a day.
+            "TASK_LOCK_TTL": "3600",
             "CORS_ALLOW_ALL_ORIGINS": "false",
             "USERNAME": self.account.email,
             "PASSWORD": self.account.password,
@@ -105,7 +95,7 @@ class EmbeddedStudio:
             **inherited,
             **{f"LABEL_STUDIO_{name}": value for name, value in ours.items()},
             "AWS_EC2_METADATA_DISABLED": "true",
-            "no_proxy": HOST,
+            "no_proxy": LOOPBACK,
             "PYTHONUTF8": "1",
         }
 
@@ -119,7 +109,7 @@ class EmbeddedStudio:
         """The Label Studio that another command has started for this workspace."""
         with suppress(Timeout), self._lock():
             return None
-        return Studio(self._workspace.setting("studio_url"), self.account.token)
+        return Studio(self._workspace.setting("studio_url"), self.account.token, is_local=True)
 
     def _lock(self) -> FileLock:
         # The folder holds the password, and people's sessions.
@@ -127,7 +117,7 @@ class EmbeddedStudio:
         return FileLock(self._folder / "running.lock", timeout=0, thread_local=False)
 
     @contextmanager
-    def started(self, port: int | None = None) -> Iterator[Callable[[], Studio]]:
+    def started(self, address: Address) -> Iterator[Callable[[], Studio]]:
         """Yields at once, with a function that waits until Label Studio answers."""
         try:
             lock = self._lock().acquire()
@@ -137,14 +127,15 @@ class EmbeddedStudio:
                 f"This workspace is already open at {url}. Use that, or stop it with Ctrl-C first."
             ) from error
         with lock, self.log_file.open("wb") as log:
-            port = _free_port(port)
-            studio = Studio(f"http://{HOST}:{port}", self.account.token)
+            self.address = address = replace(address, port=address.free_port())
+            studio = Studio(address.own_url, self.account.token, is_local=True)
             self._workspace.remember("studio_url", studio.url)
-            options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", HOST, "--port", str(port)]
+            options = ["--no-browser", "--enable-legacy-api-token", "--port", str(address.port)]
+            options += ["--internal-host", address.host]
             # In a group of its own, so that Ctrl-C leaves it running for the last pull.
             with subprocess.Popen(
                 [sys.executable, "-P", "-m", "ml_backend.embedded", str(os.getpid()), "start", *options],
-                env=self._environment(studio.url),
+                env=self._environment(address),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

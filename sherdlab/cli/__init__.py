@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 
+from sherdlab.cli import team_commands as team_commands  # adds its commands to the app
 from sherdlab.cli.commands import app
 from sherdlab.cli.messages import say_error
 from sherdlab_core.errors import SherdlabError

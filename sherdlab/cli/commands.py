@@ -115,6 +115,12 @@ def annotate(
     detector: o.DetectorWeights = None,
     classifier: o.ClassifierWeights = None,
     prefix: o.Prefix = None,
+    overlap: o.Overlap = None,
+    experts: o.Experts = None,
+    train_every: o.TrainEvery = None,
+    train_steps: o.TrainSteps = None,
+    host: o.StudioHost = "127.0.0.1",
+    public_url: o.PublicUrl = None,
     port: o.StudioPort = None,
     browser: o.Browser = True,
 ) -> None:
@@ -131,6 +137,12 @@ def annotate(
         detector=detector,
         classifier=classifier,
         prefix=prefix,
+        overlap=overlap,
+        experts=experts or None,
+        train_every=train_every,
+        train_steps=train_steps,
+        host=host,
+        public_url=public_url,
         port=port,
     )
     _hold_open(opening, workspace, browser)
@@ -144,7 +156,7 @@ def export(
     prefix: o.Prefix = None,
     paper: o.Paper = "A4",
 ) -> None:
-    """Export the pages that people have submitted."""
+    """Export the accepted pages."""
     _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, paper=paper))
 
 

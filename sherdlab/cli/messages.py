@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sherdlab import Evaluation, Merge, Report, Review, Skipped
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
@@ -28,20 +28,33 @@ def say_report(report: "Report") -> None:
     say_skipped(report.skipped)
     for kept in report.kept:
         typer.echo(f"A file of yours stood where the export writes. It is now {kept}")
-    typer.echo(f"Exported {_counted(report.drawings, 'drawing')} from {_counted(report.pages, 'page')} to {report.out}")
+    typer.echo(f"Exported {counted(report.drawings, 'drawing')} from {counted(report.pages, 'page')} to {report.out}")
     if report.doubts:
-        typer.echo(f"{report.out / 'issues.csv'} lists {_counted(report.doubts, 'doubt')} to look at.")
+        typer.echo(f"{report.out / 'issues.csv'} lists {counted(report.doubts, 'doubt')} to look at.")
     if report.waiting:
-        typer.echo(f"Left out {_counted(report.waiting, 'page')} that nobody has submitted.")
+        typer.echo(f"Left out {counted(report.waiting, 'page')} that too few people have submitted.")
+    if report.disputed:
+        typer.echo(f"Left out {counted(report.disputed, 'disputed page')}, for an expert to settle.")
+
+
+def _for_a_team(review: "Review") -> str:
+    lines = [
+        f"People a page: {review.overlap}. Anyone who has the invitation can sign up and annotate.\n",
+        f"  Invite    {review.invitation_url}",
+        f"  Experts   {', '.join(review.experts) or 'none'}",
+        *[f"  Disputes  {review.disputes_url}"] * bool(review.disputes_url),
+    ]
+    return "\n".join(lines) + "\n\n"
 
 
 def say_review(review: "Review", export_command: str) -> None:
     say_skipped(review.skipped)
     typer.echo(
-        f"Label Studio is ready with {_counted(review.pages, 'page')}.\n\n"
+        f"Label Studio is ready with {counted(review.pages, 'page')}.\n\n"
         f"  Open      {review.project_url}\n"
         f"  Email     {review.email}\n"
         f"  Password  {review.password}\n\n"
+        f"{_for_a_team(review) if review.is_shared or review.disputes_url else ''}"
         f"Export what you have submitted, now or later:\n\n  {export_command}\n\n"
         "Press Ctrl-C to stop. The same command resumes."
     )
@@ -53,27 +66,27 @@ def say_merge(merge: "Merge", dry_run: bool) -> None:
     for change in merge.stale:
         typer.echo(f"{change.id}  {change.column}: kept {change.before!r}, not {change.after!r}")
     say_skipped(merge.skipped)
-    counts = f"{_counted(len(merge.changes), 'cell')} from {_counted(merge.rows, 'row')}"
+    counts = f"{counted(len(merge.changes), 'cell')} from {counted(merge.rows, 'row')}"
     typer.echo(f"Would change {counts}." if dry_run else f"Changed {counts}. The next run or export shows them.")
     if merge.stale:
-        kept = _counted(len(merge.stale), "cell")
+        kept = counted(len(merge.stale), "cell")
         typer.echo(f"Kept {kept} for which the table repeats an earlier export. --overwrite takes those too.")
 
 
-def _say_row(name: str, *cells: object) -> None:
+def say_row(name: str, *cells: object, width: int = 14) -> None:
     shown = ("-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    typer.echo(f"{name:<14}" + "".join(f"{cell:>15}" for cell in shown))
+    typer.echo(f"{name:<{width}}" + "".join(f"{cell:>15}" for cell in shown))
 
 
 def say_evaluation(evaluation: "Evaluation", out: Path) -> None:
     say_skipped(evaluation.skipped)
-    on = f"{_counted(evaluation.drawings, 'drawing')} on {_counted(evaluation.pages, 'page')}"
+    on = f"{counted(evaluation.drawings, 'drawing')} on {counted(evaluation.pages, 'page')}"
     typer.echo(f"{evaluation.model_version} at confidence {evaluation.confidence:g}, against {on}\n")
-    _say_row("", "precision", "recall", "mAP50", "mAP50-95")
-    _say_row("box", *astuple(evaluation.box))
-    _say_row("mask", *astuple(evaluation.mask))
+    say_row("", "precision", "recall", "mAP50", "mAP50-95")
+    say_row("box", *astuple(evaluation.box))
+    say_row("mask", *astuple(evaluation.mask))
     for name, head in evaluation.heads.items():
-        _say_row(f"\n{name:<14}", "precision", "recall", *(f"as {given}" for given in next(iter(head.counts.values()))))
+        say_row(f"\n{name:<14}", "precision", "recall", *(f"as {given}" for given in next(iter(head.counts.values()))))
         for value, given in head.counts.items():
-            _say_row(f"  {value}", head.precision(value), head.recall(value), *given.values())
+            say_row(f"  {value}", head.precision(value), head.recall(value), *given.values())
     typer.echo(f"\nThe figures and a picture of the mistakes are in {out}")

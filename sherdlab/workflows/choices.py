@@ -1,7 +1,9 @@
 """The options that a workspace remembers, so that a later command need not repeat them."""
 
+import hashlib
 import re
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Self, TypedDict
@@ -9,6 +11,7 @@ from typing import Self, TypedDict
 from sherdlab.workflows.models import lasting_name, model_with
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import Profile, load_profile
+from sherdlab_core.versions import in_use
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.vision.tuning import Tuning
 from sherdlab_core.workspace import Workspace
@@ -27,7 +30,7 @@ class Finding(TypedDict, total=False):
     classifier: Location | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Choices:
     profile: Profile
     tuning: Tuning
@@ -71,7 +74,24 @@ class Choices:
             chosen = replace(chosen, classifier=lasting_name(fspath(classifier)))
         return chosen
 
-    def finder(self) -> Finder:
+    @property
+    def lineage(self) -> str:
+        """Shared by all that is retrained from these weights for these classes."""
+        start = (self.profile.model, self.detector, self.classifier, [(g.name, g.values) for g in self.profile.classes])
+        return hashlib.sha256(repr(start).encode()).hexdigest()[:8]
+
+    def model_version(self, workspace: Workspace | None) -> str:
+        retrained = in_use(workspace, self.lineage) if workspace else None
+        return retrained.facts.version if retrained else self._first_version
+
+    @cached_property
+    def _first_version(self) -> str:
+        return self.finder(None).model_version
+
+    def finder(self, workspace: Workspace | None) -> Finder:
+        """With the workspace's own model, if it has trained one."""
+        if workspace and (retrained := in_use(workspace, self.lineage)):
+            return Finder(self.profile, self.tuning, retrained, retrained)
         return Finder(
             self.profile,
             self.tuning,

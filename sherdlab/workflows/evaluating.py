@@ -54,7 +54,7 @@ def _tried(finder: Finder, truth: Truth, confidence: float) -> _Trial | Skipped:
         return Skipped(truth.name, str(error))
     page, trial = TracedPage(pixels), _Trial()
     if truth.is_page:
-        found = [entry.drawing for entry in finder.find(page)]
+        found = [entry.drawing for entry in finder.find(page).found]
         trial.comparison = compared(found, drawings, (pixels.shape[1], pixels.shape[0]), confidence)
         for drawing in trial.comparison.missed:
             trial.tiles.append(misses.tile(pixels, drawing.outline, misses.MISSED, "missed", truth.name))
@@ -91,10 +91,11 @@ def evaluate(data: Location, out: Location, *, split: str = "val", **finding: Un
 
     Writes `evaluation.json` and `misses.png` to `out`. The workspace's own choice of model is not changed.
     """
-    choices = Choices.of(Workspace.existing(Path(data))).changed(finding)
+    workspace = Workspace.existing(Path(data))
+    choices = Choices.of(workspace).changed(finding)
     truths, skipped = truths_in(Path(data), split)
     confidence = choices.tuning.confidence
-    finder = replace(choices, tuning=replace(choices.tuning, confidence=_LEAST_CONFIDENCE)).finder()
+    finder = replace(choices, tuning=replace(choices.tuning, confidence=_LEAST_CONFIDENCE)).finder(workspace)
     pages, classes, mistakes = [], [], 0
     tiles: list[Image.Image] = []
     with progress_bar("Measuring", len(truths)) as advance:

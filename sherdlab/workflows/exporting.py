@@ -1,5 +1,6 @@
 """Accepted work to the export folder."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def export(
     prefix: str | None = None,
     paper: str = "A4",
 ) -> Report:
-    """Export the pages that people have submitted, and no others.
+    """Export the pages that have been accepted, and no others.
 
     Their work is read from the workspace's Label Studio, running or not, or else from `from_file`,
     a JSON export of it.
@@ -30,13 +31,15 @@ def export(
     paper_pt, opened = paper_size(paper), Workspace(Path(workspace))
     choices = Choices.of(opened).changed({}, prefix)
     skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))[1]
-    pages, accepted = opened.pages(), opened.accepted()
+    judgement = opened.judgement()
+    accepted, states = judgement.accepted, Counter(verdict.state for verdict in judgement.verdicts.values())
     if not accepted:
         causes = "".join(f"\n  {entry}" for entry in skipped)
         raise SherdlabError(
-            f"None of the {len(pages)} pages in {workspace} has been submitted. Submit some in `sherdlab annotate`, "
+            f"None of the {states.total()} pages in {workspace} has been accepted: {states['waiting']} wait for more "
+            f"people, and {states['disputed']} for an expert. Submit some in `sherdlab annotate`, "
             f"or use `sherdlab run` to export without review.{causes}"
         )
     choices.store(opened)
     report = write(opened, accepted, Path(out), Layout(choices.profile, choices.prefix, paper_pt, True), skipped)
-    return replace(report, waiting=len(pages) - len(accepted))
+    return replace(report, waiting=states["unreviewed"] + states["waiting"], disputed=states["disputed"])

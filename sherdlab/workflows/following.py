@@ -1,4 +1,4 @@
-"""Does a job in the background soon after it is asked for, and once for a burst of requests."""
+"""Does a job in the background whenever it is due."""
 
 import logging
 import threading
@@ -10,25 +10,25 @@ from sherdlab_core.errors import SherdlabError
 
 log = logging.getLogger(__name__)
 _SHORTEST_REST_S = 1
+_REST_AFTER_A_FAILURE_S = 30
 
 
 @contextmanager
-def following(asked: threading.Event, job: Callable[[], object]) -> Iterator[None]:
+def following(is_due: Callable[[], bool], job: Callable[[threading.Event], object], rest: float = 0) -> Iterator[None]:
+    """`job` gets an event that is set when it should stop. A pause follows it, `rest` times as long as it took."""
     stopping = threading.Event()
 
     def follow() -> None:
         rest_s: float = _SHORTEST_REST_S
-        while asked.wait() and not stopping.wait(rest_s):
-            asked.clear()
-            if stopping.is_set():
-                return
+        while not stopping.wait(rest_s):
             start = time.monotonic()
             try:
-                job()
+                if is_due():
+                    job(stopping)
+                rest_s = max(_SHORTEST_REST_S, rest * (time.monotonic() - start))
             except (SherdlabError, OSError) as error:
                 log.warning("%s", error)
-            # A large project is read less often, so that Label Studio keeps its time for people.
-            rest_s = max(_SHORTEST_REST_S, 10 * (time.monotonic() - start))
+                rest_s = _REST_AFTER_A_FAILURE_S
 
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()
@@ -36,5 +36,4 @@ def following(asked: threading.Event, job: Callable[[], object]) -> Iterator[Non
         yield
     finally:
         stopping.set()
-        asked.set()
         thread.join()

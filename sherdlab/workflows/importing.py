@@ -31,7 +31,7 @@ def import_table(table: Location, workspace: Location, *, overwrite: bool = Fals
     rows = read_table(Path(table), is_header, "the column id, or both plate and number, and a column to import")
     unpulled, profile = catch_up(opened), Choices.of(opened).profile
     merger = Merger(profile, opened.exported(), overwrite)
-    verdicts = settled(opened, filter(None, map(opened.verdict, opened.pages())), profile)
+    verdicts = settled(opened, opened.judgement().verdicts.values(), profile)
     merger.merge(verdicts, [(row.place, row.cells) for row in rows])
     if not dry_run:
         opened.record_edits([(change.id, change.column, change.after) for change in merger.changes], Path(table).name)

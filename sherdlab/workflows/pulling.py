@@ -2,19 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from converters.label_studio.results import Json
-from converters.label_studio.tasks import image_url, statements_in
+from converters.label_studio.tasks import author_of, image_url, statements_in
 from ml_backend.client import Studio
+from ml_backend.embedded.address import Address
 from ml_backend.embedded.launcher import EmbeddedStudio
 from ml_backend.images import ImageSources
-from ml_backend.project import Project
+from ml_backend.project import DISPUTES, PAGES, Project
 from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.records import Page, Skipped
-from sherdlab_core.review import latest_revisions
+from sherdlab_core.review.history import latest_revisions
 from sherdlab_core.workspace import Workspace
 
 
@@ -37,13 +38,22 @@ def absorb(workspace: Workspace, tasks: Iterable[Json]) -> tuple[dict[Page, set[
     return keys, skipped
 
 
+def _tasks(workspace: Workspace, studio: Studio) -> Iterator[Json]:
+    for purpose, people in ((PAGES, workspace.team.overlap), (DISPUTES, 1)):
+        if project := Project.find(studio, workspace, purpose):
+            for task in project.tasks_with_annotations():
+                project.make_room(task, people)
+                yield task
+
+
 def pull(workspace: Workspace, embedded: EmbeddedStudio, studio: Studio) -> list[Skipped]:
     # Taken first: what is submitted during the pull then counts as not yet pulled.
     fingerprint = embedded.fingerprint()
     # What another command records during the pull must not be taken for deleted either.
     before = workspace.setting("pulled_keys") or {}
-    project = Project.find(studio, workspace)
-    keys, skipped = absorb(workspace, project.tasks_with_annotations() if project else ())
+    keys, skipped = absorb(workspace, _tasks(workspace, studio))
+    # After the tasks, so that nobody who has submitted one is missing.
+    workspace.remember("members", {author_of(member): member["email"].casefold() for member in studio.members()})
     present = {page.id: sorted(page_keys) for page, page_keys in keys.items()}
     for page_id, earlier in before.items():
         if (gone := set(earlier) - set(present.get(page_id, ()))) and (page := workspace.page(page_id)):
@@ -70,5 +80,5 @@ def catch_up(workspace: Workspace) -> list[Skipped]:
             if studio.is_up():
                 return pull(workspace, embedded, studio)
             time.sleep(0.5)  # it is starting or stopping
-        with embedded.started(port=0) as ready:
+        with embedded.started(Address(port=0)) as ready:
             return pull(workspace, embedded, ready())

@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from converters.label_studio.results import Json, prediction_of, results_of
-from converters.label_studio.tasks import doubts_cell, image_url, task_data, uploaded_name
+from converters.label_studio.tasks import author_of, doubts_cell, image_url, task_data, uploaded_name
 from converters.sources import source_id
 from ml_backend.images import ImageSources, rendered
 from ml_backend.project import Project
@@ -14,6 +15,7 @@ from sherdlab_core.current import settled
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.predicting import predicted
 from sherdlab_core.records import Page, Skipped, Statement, Verdict
+from sherdlab_core.review.history import latest_revisions, submissions
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
@@ -25,6 +27,11 @@ def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
+def _versions(task: Json) -> list[str]:
+    # The task's own summary of these is cut off at 500 characters.
+    return [prediction["model_version"] for prediction in task["predictions"]]
+
+
 class Pusher:
     def __init__(self, workspace: Workspace, project: Project, finder: Finder) -> None:
         self._workspace, self._project, self._finder = workspace, project, finder
@@ -32,28 +39,33 @@ class Pusher:
         self.skipped: dict[int, Skipped] = {}
         """Tasks that people added, and whose images cannot be used."""
 
+    def unpredicted(self) -> list[Page]:
+        """The pages that people have not finished, and that this model has not yet seen."""
+        done = {page.id for task, page in self._tasks() if self._has_prediction(task)}
+        pages = (page for page in self._workspace.pages() if page.id not in done)
+        return [page for page in pages if not self._workspace.prediction(page, self._finder.version)]
+
     def push_pages(self) -> None:
         """Also checks that all have arrived, and only then shows this model's predictions."""
         pages = self._workspace.pages()
         # Whole books at once, since a plate's catalogue entries may be far from it.
-        predict(
-            self._workspace,
-            self._finder,
-            [page for page in pages if not self._workspace.prediction(page, self._finder.version)],
-        )
+        predict(self._workspace, self._finder, self.unpredicted())
         present = {page.id for _, page in self._tasks()}
         missing = [page for page in pages if page.id not in present]
         self._workspace.mark_under_review(missing)
         for batch in _batches(missing):
             self._project.add_tasks(list(map(self._task, batch, self._predictions(batch))))
         self.push_predictions()
-        arrived = {page.id for task, page in self._tasks() if self._has_prediction(task)}
+        tasks = list(self._tasks())
+        arrived = {page.id for task, page in tasks if self._has_prediction(task)}
         if lost := [page for page in pages if page.id not in arrived]:
             raise SherdlabError(
                 f"{len(lost)} of {len(pages)} pages did not reach Label Studio with their prediction, the first being "
                 f"page {lost[0].sheet.number} of {lost[0].sheet.source_name}. Run the command again to send them."
             )
-        self._project.show_version(self._finder.version)
+        # Label Studio refuses a version of which it holds nothing, as when every page is finished.
+        if any(self._finder.version in _versions(task) for task, _ in tasks):
+            self._project.show_version(self._finder.version)
         self._workspace.remember("model_version", self._finder.version)
 
     def push_predictions(self) -> None:
@@ -67,10 +79,11 @@ class Pusher:
             self._project.add_predictions(predictions)
 
     def _has_prediction(self, task: Json) -> bool:
-        return self._finder.version in (task.get("predictions_model_versions") or "").split(", ")
+        """A finished task keeps the one that people saw."""
+        return self._finder.version in _versions(task) or bool(_versions(task) and task["is_labeled"])
 
     def _tasks(self) -> Iterator[tuple[Json, Page]]:
-        for task in self._project.tasks("predictions_model_versions"):
+        for task in self._project.tasks("predictions,model_version,is_labeled"):
             if task["id"] not in self.skipped:
                 try:
                     url = image_url(task)
@@ -91,11 +104,22 @@ class Pusher:
 
     def _task(self, page: Page, prediction: Statement) -> Json:
         task: Json = {"data": task_data(page) | doubts_cell(prediction)}
-        verdict = self._workspace.verdict(page)
-        # The task was deleted in Label Studio, and comes back with the work that was done on it.
-        if verdict and verdict.accepted:
-            task["annotations"] = [{"result": results_of(verdict.statement, page.size_px, self._finder.profile)}]
+        # If the task was deleted in Label Studio, it comes back with each person's work on it.
+        if submitted := submissions(latest_revisions(self._workspace.history(page))):
+            task["annotations"] = [
+                {
+                    "result": results_of(said, page.size_px, self._finder.profile),
+                    "completed_by": self._members[said.author],
+                    "lead_time": said.seconds,
+                }
+                for said in submitted
+                if said.author in self._members
+            ]
         return task
+
+    @cached_property
+    def _members(self) -> dict[str, int]:
+        return {author_of(member): member["id"] for member in self._project.studio.members()}
 
     def _predictions(self, pages: Sequence[Page]) -> list[Statement]:
         """With the values that tables have given, so that nobody corrects them again."""

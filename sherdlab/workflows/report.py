@@ -18,4 +18,6 @@ class Report:
     kept: tuple[Path, ...] = ()
     """The new names of your own files that stood where the export writes."""
     waiting: int = 0
-    """Pages that were left out because nobody has accepted them."""
+    """Pages that were left out because too few people have submitted them."""
+    disputed: int = 0
+    """Pages that were left out until an expert has settled them."""

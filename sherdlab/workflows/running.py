@@ -30,8 +30,9 @@ def run(
     `prefix` and the `finding` options stay as they were last given there.
     """
     paper_pt, folder = paper_size(paper), Path(out) / INSIDE_EXPORT
-    choices = Choices.of(Workspace.existing(folder)).changed(finding, prefix)
-    finder = choices.finder()
+    earlier = Workspace.existing(folder)
+    choices = Choices.of(earlier).changed(finding, prefix)
+    finder = choices.finder(earlier)
     files = survey(inputs, pages)
     files.require_any(files.sources)
     workspace = Workspace(folder, create=True)
@@ -39,5 +40,6 @@ def run(
     ingested = ingest(workspace, finder, files, split_spreads)
     files.require_any(ingested)
     workspace.remember("model_version", finder.version)
-    verdicts = [verdict for page in ingested if (verdict := workspace.verdict(page))]
+    judged = workspace.judgement().verdicts
+    verdicts = [judged[page] for page in ingested]
     return write(workspace, verdicts, Path(out), Layout(choices.profile, choices.prefix, paper_pt, yolo), files.skipped)

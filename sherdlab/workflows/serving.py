@@ -40,5 +40,5 @@ def serve(
     opened = Workspace(workspace) if workspace else None
     choices = Choices.of(opened).changed(finding)
     images = ImageSources(opened, Studio(studio_url, token) if studio_url and token else None, buckets)
-    with serving(create_app(Predictor(choices.finder(), images), login=login), host, port) as url:
+    with serving(create_app(Predictor(choices.finder(opened), images), login=login), host, port) as url:
         yield url

@@ -50,8 +50,8 @@ def _accepted(workspace: Workspace, verdict: Verdict) -> Truth:
 def truths_in(location: Path, split: str) -> tuple[list[Truth], list[Skipped]]:
     if workspace := Workspace.existing(location):
         skipped = catch_up(workspace)
-        if not (accepted := workspace.accepted()):
-            raise SherdlabError(f"No page in {location} has been submitted, so there is nothing to measure against.")
+        if not (accepted := workspace.judgement().accepted):
+            raise SherdlabError(f"No page in {location} has been accepted, so there is nothing to measure against.")
         return [_accepted(workspace, verdict) for verdict in accepted], skipped
     if not (file := settings_file(location)):
         raise SherdlabError(f"{location} is neither a workspace nor an Ultralytics data set with a data.yaml.")

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from sherdlab_core.errors import SherdlabError
 
+SHIPPED = ("pottery", "lithics")
 UNCLEAR = "UNCLEAR"
 NO_SECTION = "NO_SECTION"
 # The catalogue's own columns, in order. A field may fill one of the first group's typed columns.
@@ -16,8 +17,9 @@ COLUMNS = (
     *("id", "source", "page", "printed_page", "plate", "number", "description", "type", "position", "rotation"),
     *("confidence", "px_per_cm", "rim_diameter_cm", "height_cm", "width_cm", "status", "model_version", "annotators"),
 )
+FURTHER_COLUMNS = ("votes", "agreement", "description_page")
 _RESERVED = {"id", "source", "page", "confidence", "status", "model_version", "annotators"}
-_RESERVED |= {"prompt", "bar", "bar_length", "doubts", "description_page"}
+_RESERVED |= {"prompt", "bar", "bar_length", "doubts", *FURTHER_COLUMNS}
 
 
 def _plain_name(name: str) -> str:
@@ -58,6 +60,8 @@ class Profile(BaseModel):
     name: Name
     model: str
     """The name of a shipped model, or a folder."""
+    unit: str
+    """What one polygon takes in, for the annotators' instructions."""
     classes: list[DrawingClass] = Field(min_length=1)
     fields: list[Column]
     page_fields: list[Column]
@@ -83,14 +87,25 @@ def _read(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 
-def load_profile(path: Path | None = None) -> Profile:
-    """The pottery profile, changed by the file at `path`: its fields are added, and its other keys replace."""
-    settings = _read(Path(__file__).with_name("pottery.toml"))
-    if path is None:
-        return Profile.model_validate(settings)
+def _shipped(name: str) -> dict[str, Any]:
+    if name.casefold() not in SHIPPED:
+        raise SherdlabError(f"There is no profile {name!r} to build on. Choose from {', '.join(SHIPPED)}.")
+    return _read(Path(__file__).with_name(f"{name.casefold()}.toml"))
+
+
+def _choices(profile: Profile) -> set[tuple[str, str]]:
+    return {(group.name, value) for group in profile.classes for value in group.values}
+
+
+def load_profile(path: Path = Path("pottery")) -> Profile:
+    """A shipped profile by its name, or a file that changes one: its fields are added, and its other keys replace."""
+    if str(path).casefold() in SHIPPED and not path.is_file():
+        return Profile.model_validate(_shipped(str(path)))
     try:
-        for key, value in _read(path).items():
-            key = key.casefold()
+        own = {key.casefold(): value for key, value in _read(path).items()}
+        settings = _shipped(str(own.pop("based_on", "pottery")))
+        base = Profile.model_validate(settings)
+        for key, value in own.items():
             if key in ("fields", "page_fields") and isinstance(value, list):
                 value = settings[key] + [name for name in value if str(name).strip().casefold() not in settings[key]]
             elif key == "model" and (path.parent / str(value)).is_dir():
@@ -100,7 +115,12 @@ def load_profile(path: Path | None = None) -> Profile:
             known = {str(name).strip().casefold(): name for name in settings["fields"]}
             settings["patterns"] = {known.get(name.strip().casefold(), name): value for name, value in patterns.items()}
             settings["fields"] = list(dict.fromkeys([*map(str, settings["fields"]), *settings["patterns"]]))
-        return Profile.model_validate(settings)
+        profile = Profile.model_validate(settings)
+        # With none of the classes that the model knows, it is another material.
+        if not _choices(profile) & _choices(base):
+            anew = {"model": "ink-groups", "unit": "all the views of one object together"}
+            profile = profile.model_copy(update={key: value for key, value in anew.items() if key not in own})
+        return profile
     except ValidationError as error:
         faults = (f"{fault['loc'][0] if fault['loc'] else 'names'}: {fault['msg']}" for fault in error.errors())
         raise SherdlabError(f"The profile {path} cannot be used. {'; '.join(faults)}") from error

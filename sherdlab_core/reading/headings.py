@@ -9,7 +9,10 @@ _PLATE = (
     r"plates?|pls?|p[1I](?=\.)|planches?|tafeln?|taf|tavol[ae]|tavv?"
     r"|l[aá]minas?|l[aá]ms?|plaat|estampas?|est|prancha|tablica|tabl"
 )
-_FIGURE = r"figures?|figuras?|figuur|figur|figg?s?|[fp][il1]g(?=\.)|abbildung|abb|afbeelding|afb|illustration|illus|ill|ryc|obr"
+_FIGURE = (
+    r"figures?|figuras?|figuur|figur|figg?s?|[fp][il1]g(?=\.)|abbildung|abb|afbeelding|afb"
+    r"|illustration|illus|ill|ryc|obr"
+)
 SERIES = rf"(?<![^\W_])(?i:(?P<plate>{_PLATE})|{_FIGURE})(?:\.\s*|\s+|(?=\d))"
 # OCR takes the I of a numeral for an l or a 1.
 _NUMERAL = r"(?:[IVXLC][IVXLCl1|]*|l+[IVX][IVXl]*|[ivxlc]+(?=[.,:]|$))"

@@ -21,6 +21,7 @@ from sherdlab_core.vision.finder import Finder, Found
 from sherdlab_core.vision.tracing import TracedPage
 
 _SURE = 0.85
+_UNEXPLAINED = 0.6
 _OF_A_BAR = re.compile(rf"(?:[\dOo.,\s]|{UNIT})*")
 _FEWEST_LINES_OF_A_LAYER = 5
 
@@ -45,6 +46,7 @@ class Sighting:
     """Item numbers that belong to no drawing."""
     is_read: bool = True
     """A scanned page without drawings is read only if a plate turns out to need it."""
+    certainty: float = 1
 
 
 def _owned(page: TracedPage, found: Sequence[Found]) -> Pixels:
@@ -153,12 +155,15 @@ def read_text(page: TracedPage, layer: PageText, usable: Pixels | None = None, d
 def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
     page = TracedPage(pixels)
     layer = layer or PageText((), pixels.shape[1], pixels.shape[0])
-    found = finder.find(page)
+    found, certainty = finder.find(page)
     owned = _owned(page, found)
     others = _others(page, owned)
+    # A figure in which the model sees nothing at all may be in a style that it does not know.
+    if ((others[:, 2:] - others[:, :2]).min(axis=1) > 0.04 * max(pixels.shape)).any():
+        certainty = min(certainty, _UNEXPLAINED)
     if not found:
         is_read = len(layer.lines) >= _FEWEST_LINES_OF_A_LAYER
-        return Sighting(layer, others=tuple(map(tuple, others[:20].tolist())), is_read=is_read)
+        return Sighting(layer, others=tuple(map(tuple, others[:20].tolist())), is_read=is_read, certainty=certainty)
     lines = read_text(page, layer, ~owned, len(found))
     bars = bars_on(page, ~owned & ~_covered(page, [line for line in lines if sum(map(str.isalpha, line.text)) > 11]))
     if bars:
@@ -186,6 +191,7 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
         tuple(bar for bar, _ in bars),
         tuple(map(tuple, others[:200].tolist())),
         tuple(other_numbers),
+        certainty=certainty,
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,8 +12,9 @@ from sherdlab_core.geometry import grown, inside, outline_from, reading_order, w
 from sherdlab_core.profiles import Profile
 from sherdlab_core.records import A4_LENGTH_MM, Drawing, Outline
 from sherdlab_core.vision.classifier import WANTED, Chances, Classifier
-from sherdlab_core.vision.detector import Detector
-from sherdlab_core.vision.model import Model
+from sherdlab_core.vision.detector import Detector, Proposal
+from sherdlab_core.vision.ink_groups import ink_groups
+from sherdlab_core.vision.model import INK_GROUPS, Model
 from sherdlab_core.vision.outline import outline_round
 from sherdlab_core.vision.strokes import Claim, tight_claim
 from sherdlab_core.vision.tracing import TracedPage
@@ -36,6 +38,13 @@ class Found:
         return _log_odds(self.claim.score), _log_odds(wanted), 1
 
 
+class Finds(NamedTuple):
+    found: list[Found]
+    """In reading order."""
+    certainty: float
+    """Of the least sure class, or of the nearest thing that was passed over."""
+
+
 def _log_odds(chance: float) -> float:
     return math.log((chance + 1e-4) / (1 - chance + 1e-4))
 
@@ -49,7 +58,8 @@ class Finder:
         """A network that is not given is that of the profile's model."""
         detector, classifier = detector or Model.named(profile.model), classifier or Model.named(profile.model)
         self.profile, self.tuning, self._calibration = profile, tuning, detector.facts.calibration
-        self._detector, self._classifier = Detector(detector), Classifier(classifier)
+        self._detector = None if detector.facts.version == INK_GROUPS else Detector(detector)
+        self._classifier = None if classifier.facts.version == INK_GROUPS else Classifier(classifier)
         # A detector is checked only by the classifier that it was trained and calibrated with.
         self._verifier = Classifier(detector) if detector != classifier and detector.facts.classifier else None
         self.version = self.model_version = "+".join(dict.fromkeys([detector.facts.version, classifier.facts.version]))
@@ -57,25 +67,34 @@ class Finder:
         if tuning != Tuning():
             self.version += f"-c{tuning.confidence:g}-m{tuning.margin_mm:g}"
 
-    def find(self, page: TracedPage) -> list[Found]:
-        """In reading order."""
+    def _proposals(self, page: TracedPage) -> list[Proposal]:
+        if not self._detector:
+            return ink_groups(page.strokes)
         # The classifier can raise a weak proposal to the wanted confidence, but not from nothing.
         lowest_score = max(0.01, self.tuning.confidence / 5)
-        proposals = [
+        return [
             proposal
             for share, least_length in _LOOKS
             for proposal in self._detector.propose(page.ink, page.pixels, lowest_score, share)
             if max(proposal.logits.shape) >= least_length * max(page.ink.shape)
         ]
-        judged = (self._judged(page, claim) for claim in page.strokes.claims(proposals))
-        found = [entry for entry in judged if (entry.drawing.confidence or 0) >= self.tuning.confidence]
-        found = [
-            Found(replace(entry.drawing, classes=self._classes(chances)), entry.claim, chances)
-            for entry, chances in zip(
-                found, self._classifier.among_each_other([entry.chances for entry in found]), strict=True
-            )
-        ]
-        return [found[index] for index in reading_order([entry.drawing.outline for entry in found])]
+
+    def find(self, page: TracedPage) -> Finds:
+        found, certainties = [], [1.0]
+        for entry in (self._judged(page, claim) for claim in page.strokes.claims(self._proposals(page))):
+            if (confidence := entry.drawing.confidence or 0) >= self.tuning.confidence:
+                found.append(entry)
+            else:
+                certainties.append(1 - confidence)
+        if self._classifier:
+            together = self._classifier.among_each_other([entry.chances for entry in found])
+            found = [
+                Found(replace(entry.drawing, classes=self._classes(chances)), entry.claim, chances)
+                for entry, chances in zip(found, together, strict=True)
+            ]
+        certainties += [entry.chances[head][value] for entry in found for head, value in entry.drawing.classes.items()]
+        in_order = [found[index] for index in reading_order([entry.drawing.outline for entry in found])]
+        return Finds(in_order, round(min(certainties), 3))
 
     def find_in(self, page: TracedPage, box: Box) -> Found | None:
         """The one drawing that a person has put a box round, or `None` if the box is blank."""
@@ -85,7 +104,8 @@ class Finder:
         # A box takes in the item number too. The detector knows it from the drawing, if it sees the drawing.
         alone = np.zeros_like(page.ink)
         alone[window(claim.box)] = page.ink[window(claim.box)] * claim.own
-        for proposed in page.strokes.claims(self._detector.propose(alone, cv2.bitwise_not(alone), 0.05)[:1]):
+        proposals = self._detector.propose(alone, cv2.bitwise_not(alone), 0.05) if self._detector else []
+        for proposed in page.strokes.claims(proposals[:1]):
             if proposed.own.sum() > 0.85 * claim.own.sum() and _mostly_fills(proposed.box, claim.box):
                 claim = proposed
         found = self._judged(page, claim)
@@ -100,7 +120,10 @@ class Finder:
         return Found(replace(found.drawing, outline=self._outline(page, claim)), claim, found.chances)
 
     def classes_of(self, page: TracedPage, outline: Outline) -> dict[str, str]:
-        return self._classes(self._classifier.judge(inside(page.ink, outline_from(outline * page.zooms))))
+        return self._classes(self._chances(inside(page.ink, outline_from(outline * page.zooms))))
+
+    def _chances(self, ink: Pixels) -> Chances:
+        return self._classifier.judge(ink) if self._classifier else {}
 
     def _classes(self, chances: Chances) -> dict[str, str]:
         likeliest = {head: max(values, key=values.__getitem__) for head, values in chances.items()}
@@ -117,7 +140,7 @@ class Finder:
     def _judged(self, page: TracedPage, claim: Claim) -> Found:
         outline = self._outline(page, claim)
         ink = inside(page.ink, outline_from(outline * page.zooms))
-        chances = self._classifier.judge(ink)
+        chances = self._chances(ink)
         if self._verifier:
             chances[WANTED] = self._verifier.judge(ink)[WANTED]
         found = Found(Drawing(outline, self._classes(chances)), claim, chances)

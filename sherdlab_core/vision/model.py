@@ -13,6 +13,8 @@ from sherdlab_core.files import write_atomically
 
 SHIPPED = Path(__file__).with_name("weights")
 FACTS = "model.json"
+INK_GROUPS = "ink-groups"
+"""Stands in for a model until a material has one."""
 
 
 class DetectorFacts(BaseModel):
@@ -36,6 +38,8 @@ class ModelFacts(BaseModel):
     classifier: ClassifierFacts | None = None
     calibration: tuple[float, float, float] = (1, 0, 0)
     """The log odds of a true drawing: weights for the detector's and the classifier's log odds, and a constant."""
+    knows_pottery: bool = True
+    """Whether retraining should show it generated pottery again."""
 
 
 @dataclass(frozen=True)

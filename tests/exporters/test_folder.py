@@ -13,7 +13,7 @@ from exporters.crops import crop_as_found
 from exporters.folder import Layout, write_export
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Drawing
-from tests.support import add_page, annotation, box, rows_of
+from tests.support import add_page, annotation, box, rows_of, verdict_of
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def out(tmp_path):
 
 
 def export(workspace, out, paper="A4"):
-    verdicts = [workspace.verdict(page) for page in workspace.pages()]
+    verdicts = [verdict_of(workspace, page) for page in workspace.pages()]
     return write_export(workspace, verdicts, out, Layout(load_profile(), "", paper_size(paper), True), lambda: None)
 
 

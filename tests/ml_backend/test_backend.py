@@ -177,7 +177,7 @@ def test_the_quick_routes_answer_while_every_prediction_is_stuck(finder):
             release.wait()
             return []
 
-    app = create_app(Stuck(finder, ImageSources()), lambda: events.append(1))
+    app = create_app(Stuck(finder, ImageSources()), lambda _: events.append(1))
     with serving(app, "127.0.0.1", 0) as url, ThreadPoolExecutor(MOST_PREDICTING) as callers:
         try:
             for _ in range(MOST_PREDICTING):

@@ -2,12 +2,9 @@
 
 import io
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import psutil
-import pytest
 import requests
 from PIL import Image
 
@@ -15,25 +12,7 @@ import sherdlab
 from ml_backend.client import Studio
 from ml_backend.images import ImageSources
 from sherdlab_core.workspace import Workspace
-from tests.support import annotating, eventually, polygons_in, rows_of, sherdlab_command
-
-
-@pytest.fixture(scope="module")
-def started_once(tmp_path_factory):
-    """The first start is the slow one, so every test begins from a copy of its result."""
-    folder = tmp_path_factory.mktemp("first") / "demo"
-    with annotating(folder, command="demo") as studio:
-        children = psutil.Process(studio.process.pid).children()
-    assert studio.process.returncode == 0
-    assert children
-    assert not any(child.is_running() for child in children)
-    return folder
-
-
-@pytest.fixture
-def folder(started_once, tmp_path):
-    """Also shows that a workspace can be moved."""
-    return shutil.copytree(started_once, tmp_path / "moved é")
+from tests.support import annotating, eventually, logged_in, polygons_in, rows_of, sherdlab_command, verdict_of
 
 
 def tasks_of(studio):
@@ -45,16 +24,6 @@ def submit(studio, task, keep=None):
     deleted = {polygon["id"] for polygon in polygons_in(predicted)[keep:]} if keep else ()
     result = [part for part in predicted if part["id"] not in deleted]
     return studio.api.post(f"/api/tasks/{task['id']}/annotations/", {"result": result})
-
-
-@contextmanager
-def logged_in(studio):
-    with requests.Session() as session:
-        session.trust_env = False
-        session.get(f"{studio.url}/user/login/")
-        form = {"email": studio.email, "password": studio.password, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
-        session.post(f"{studio.url}/user/login/", form)
-        yield session
 
 
 def test_every_page_arrives_once_and_only_its_owner_gets_in(folder, plate):
@@ -89,7 +58,7 @@ def test_every_page_arrives_once_and_only_its_owner_gets_in(folder, plate):
         assert f"already open at {studio.url}" in second.stderr
 
         # A personal token, which is all that a new Label Studio hands out, fetches images too.
-        with logged_in(studio) as session:
+        with logged_in(studio.url, studio.email, studio.password) as session:
             personal = session.post(f"{studio.url}/api/token/").json()["token"]
         fetched = ImageSources(studio=Studio(studio.url, personal)).fetch(studio.url + tasks[0]["data"]["image"])
         assert fetched.startswith(b"\x89PNG")
@@ -128,7 +97,7 @@ def test_a_deleted_project_comes_back_with_its_work_and_new_settings_keep_ids(fo
     with annotating(folder) as studio:
         submit(studio, tasks_of(studio)[0], keep=3)
         workspace = Workspace(folder)
-        eventually(lambda: workspace.verdict(workspace.pages()[0]).accepted)  # by the webhook alone
+        eventually(lambda: verdict_of(workspace, workspace.pages()[0]).accepted)  # by the webhook alone
         exported = studio.api.get(f"/api/projects/{studio.project}/export", exportType="JSON")
         studio.api.request("DELETE", f"/api/projects/{studio.project}")
     sherdlab.export(folder, tmp_path / "first")

@@ -176,7 +176,7 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
     expected[added] = before[moved] | {"id": added, "type": "ENT", "position": "", "rotation": "", "confidence": ""}
     expected[added] |= dict.fromkeys(["number", "description", "description_page", *MEASURES], "")
     expected[reclassed] |= {"rim_diameter_cm": after[reclassed]["rim_diameter_cm"]}  # the foot is now its rim
-    reviewed = {"status": "accepted", "annotators": "annotator-1", "plate": "XIV"}
+    reviewed = {"status": "accepted", "annotators": "annotator-1", "votes": "1", "plate": "XIV"}
     assert after == {name: row | reviewed for name, row in expected.items()}
 
     assert np.abs(exported[moved][corner] - target).max() < 12

@@ -9,7 +9,7 @@ from ultralytics.utils.metrics import ap_per_class
 import sherdlab
 from sherdlab_core.scoring import OVERLAPS, accuracy
 from sherdlab_core.workspace import Workspace
-from tests.support import annotation, box, sherdlab_command
+from tests.support import annotation, box, sherdlab_command, verdict_of
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def reviewed(demo_book, tmp_path):
     """One page on which the model has, by the review's account, one drawing too many, one too few and a wrong side."""
     sherdlab.run(demo_book, tmp_path / "run", pages="1")
     workspace = Workspace(tmp_path / "run")
-    _, second, *rest = workspace.verdict(page := workspace.pages()[0]).statement.drawings
+    _, second, *rest = verdict_of(workspace, page := workspace.pages()[0]).statement.drawings
     second = replace(second, classes=second.classes | {"rotation": "RIGHT"})
     workspace.record(page, annotation(second, *rest, box(300, 2900, 900, 3100)))
     return tmp_path / "run"

@@ -8,7 +8,7 @@ import pytest
 
 import sherdlab
 from sherdlab_core.workspace import Workspace
-from tests.support import rows_of, sherdlab_command
+from tests.support import rows_of, sherdlab_command, verdict_of
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def saved(rows, file):
 def submit(out, change=lambda drawing: drawing, **page):
     """As Label Studio would, with `change` made to every drawing."""
     workspace = Workspace(out)
-    verdict = workspace.verdict(workspace.pages()[0])
+    verdict = verdict_of(workspace, workspace.pages()[0])
     said = verdict.predictions[-1]
     said = replace(said, drawings=tuple(map(change, said.drawings)), **page)
     workspace.record(verdict.page, replace(said, kind="annotation", author="annotator-1", key="1", made_at="2020"))

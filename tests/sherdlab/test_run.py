@@ -25,7 +25,7 @@ def test_a_book_becomes_the_whole_export_folder(demo_book, tmp_path):
 
     assert (result.returncode, result.stderr) == (0, "")
     rows = rows_of(tmp_path)
-    assert list(rows[0]) == [*COLUMNS, "description_page", "inventory", "context"]
+    assert list(rows[0]) == [*COLUMNS, "votes", "agreement", "description_page", "inventory", "context"]
     assert [row["page"] for row in rows] == ["1"] * 9 + ["2"] * 10 + ["3"] * 9
     assert {(row["status"], row["source"], row["id"][:4]) for row in rows} == {("unreviewed", "demo-book.pdf", "PNT-")}
     assert [row["rotation"] for row in rows[:9]] == ["LEFT"] * 4 + ["RIGHT"] + ["LEFT"] * 4
@@ -94,7 +94,7 @@ def test_an_export_folder_that_is_a_file_gets_a_message(plate_file):
 def test_predictions_are_never_exported_as_reviewed(plate_file, tmp_path):
     sherdlab.run(plate_file, tmp_path / "out")
 
-    with pytest.raises(sherdlab.SherdlabError, match=r"None of the 1 pages .* has been submitted"):
+    with pytest.raises(sherdlab.SherdlabError, match=r"None of the 1 pages .* has been accepted"):
         sherdlab.export(tmp_path / "out", tmp_path / "reviewed")
     with pytest.raises(sherdlab.SherdlabError, match="no workspace"):
         sherdlab.export(tmp_path / "nowhere", tmp_path / "reviewed")

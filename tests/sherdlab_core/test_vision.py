@@ -91,7 +91,7 @@ def test_reading_order_is_by_rows():
 
 
 def find(finder, pixels):
-    return [found.drawing for found in finder.find(TracedPage(pixels))]
+    return [found.drawing for found in finder.find(TracedPage(pixels)).found]
 
 
 def test_upturned_drawings_are_recognised(finder, plate):

@@ -1,13 +1,12 @@
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.records import Statement
 from sherdlab_core.workspace import DATABASE, Workspace
-from tests.support import add_page, annotation, box
+from tests.support import add_page, annotation, box, verdict_of
 
 A, B, C = (0, 0, 50, 50), (100, 0, 150, 50), (200, 0, 250, 50)
 
@@ -55,32 +54,7 @@ def test_revisions_are_kept_but_repeats_and_older_copies_are_not(workspace, page
         workspace.record(page, said)
 
     assert [said.made_at for said in workspace.history(page)] == ["", "2020", "2021"]
-    assert workspace.verdict(page).statement.drawings == ()
-
-
-SKIP = Statement("skip", "annotator-1", key="1", made_at="2022")
-
-
-@pytest.mark.parametrize(
-    ("statements", "winner"),
-    [
-        ([], "v1"),
-        ([SKIP], "v1"),
-        ([annotation(), SKIP], "v1"),
-        ([annotation(), replace(SKIP, key="2", author="annotator-2")], "annotator-1"),
-        ([annotation(key="2", at="2021", author="later"), annotation()], "later"),
-        ([annotation(ground_truth=True), annotation(key="2", at="2021", author="later")], "annotator-1"),
-        ([annotation(), annotation(deleted=True)], "annotator-1"),
-        ([annotation(), annotation(key="2", at="2021", author="later", deleted=True)], "annotator-1"),
-    ],
-)
-def test_whose_word_counts(workspace, page, statements, winner):
-    for said in statements:
-        workspace.record(page, said)
-
-    verdict = workspace.verdict(page)
-
-    assert (verdict.statement.author, verdict.accepted) == (winner, winner != "v1")
+    assert verdict_of(workspace, page).statement.drawings == ()
 
 
 def test_a_newer_format_is_refused(workspace):

@@ -190,14 +190,13 @@ _KINDS: dict[Callable[[Chance, Pen, Pixels], None], float] = {
     _text: 2,
     _solid: 1,
 }
+_NO_FINDS = {kind: weight for kind, weight in _KINDS.items() if kind.__module__ != finds.__name__}
 
 
-def draw_clutter(chance: Chance, pen: Pen, size_px: float) -> Pixels:
-    kind = chance.pick(_KINDS)
+def draw_clutter(chance: Chance, pen: Pen, size_px: float, small_finds: bool = True) -> Pixels:
+    kind = chance.pick(_KINDS if small_finds else _NO_FINDS)
     sheet = blank(size_px, size_px * chance.uniform(0.55, 1))
     kind(chance, pen, sheet)
     turns = chance.randint(0, 3) if kind in (finds.implement, finds.tablet, _solid, _grave, _building) else 0
     ink = np.ascontiguousarray(np.rot90(trimmed(sheet), turns))
-    return (
-        finds.with_cross_section(chance, pen, ink) if kind.__module__ == finds.__name__ and chance.maybe(0.25) else ink
-    )
+    return finds.with_cross_section(chance, pen, ink) if kind not in _NO_FINDS and chance.maybe(0.25) else ink

@@ -4,7 +4,7 @@ library.csv says what to take from which file. Its boxes and classes are model-l
 """
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,8 @@ import numpy as np
 from PIL import Image
 
 from sherdlab_core.arrays import Box, Pixels
-from sherdlab_core.geometry import window
+from sherdlab_core.geometry import area_px, box_of, inside, mask_of, window
+from sherdlab_core.records import Drawing
 from sherdlab_core.vision.ink import ink_of, resize, shrink, trimmed
 from training.generator.chance import Chance
 from training.generator.cutout import Cutout, pottery
@@ -41,6 +42,8 @@ class Library:
     faces: list[Pixels] = field(default_factory=list)
     clutter: list[Cutout] = field(default_factory=list)
     pages: list[RealPage] = field(default_factory=list)
+    is_users: bool = False
+    """Their material may be any, so no generated pot or small find is mixed in."""
 
 
 def _read(file: Path) -> Pixels:
@@ -88,6 +91,22 @@ def _add_page(library: Library, ink: Pixels, like: Cutout) -> None:
         if _is_vessel_outline(found):
             page.drawings.append((replace(like, ink=found.ink), *found.box[:2]))
             library.assorted.append(replace(like, ink=_stored(found.ink)))
+    library.pages.append(page)
+
+
+def add_accepted_page(library: Library, ink: Pixels, drawings: Sequence[Drawing]) -> None:
+    """`drawings` are in the pixels of `ink`. Whatever they leave over is clutter."""
+    page = RealPage(ink.copy(), [])
+    # Smallest first, so that a drawing nested in another's outline keeps its own ink.
+    for drawing in sorted(drawings, key=lambda drawing: area_px(drawing.outline)):
+        box = box_of(drawing.outline, ink.shape[1], ink.shape[0])
+        cutout = Cutout(inside(page.rest, drawing.outline), True, drawing.classes)
+        page.rest[window(box)] &= ~mask_of(drawing.outline, box)
+        if min(trimmed(cutout.ink).shape) > 4 and cutout.ink.max() > 40:
+            page.drawings.append((cutout, *box[:2]))
+            library.assorted.append(replace(cutout, ink=_stored(cutout.ink)))
+    rest = islice(_objects(page.rest, max(ink.shape) / 25, 1 + max(ink.shape) // 200), 10)
+    library.clutter += [Cutout(_stored(found.ink)) for found in rest if min(trimmed(found.ink).shape) > 8]
     library.pages.append(page)
 
 

@@ -58,7 +58,7 @@ def random_object(chance: Chance, hand: Hand, library: Library, source: str, siz
     """`source` is a drawing convention, `sectioned` or `assorted` for real drawings, or `clutter`."""
     if source == "clutter":
         if not library.clutter or chance.maybe(0.55):
-            return Cutout(draw_clutter(chance, hand.pen, size_px))
+            return Cutout(draw_clutter(chance, hand.pen, size_px, not library.is_users))
         real = redrawn(chance, hand, chance.choice(library.clutter), size_px)
         ink = np.ascontiguousarray(np.rot90(real.ink, chance.choice([0, 0, 0, 1, 2, 3])))
         return Cutout(with_cross_section(chance, hand.pen, ink) if chance.maybe(0.2) else ink)
@@ -70,6 +70,8 @@ def random_object(chance: Chance, hand: Hand, library: Library, source: str, siz
 
 
 def pottery_sources(library: Library) -> dict[str, float]:
+    if library.is_users:
+        return {"assorted": 1}
     return CONVENTIONS | {"sectioned": 5 * bool(library.sectioned), "assorted": 2.5 * bool(library.assorted)}
 
 
@@ -154,9 +156,9 @@ def _rules(chance: Chance, plate: Plate, pen: Pen) -> None:
     np.maximum(plate.ink, lines, out=plate.ink)
 
 
-def _window_on(chance: Chance, page: RealPage, plate: Plate) -> None:
-    height, width = plate.ink.shape
-    zoom, gain = chance.uniform(1200, 2100) / max(page.rest.shape), chance.uniform(0.8, 1.6)
+def window_on(chance: Chance, page: RealPage, zoom: float, width: int, height: int) -> Plate:
+    """A drawing that the window would cut is left out."""
+    plate, gain = Plate(blank(width, height), blank(width, height)), chance.uniform(0.8, 1.6)
     left, top = (
         chance.uniform(0, side * zoom - room) for side, room in zip(page.rest.shape[::-1], (width, height), strict=True)
     )
@@ -169,6 +171,7 @@ def _window_on(chance: Chance, page: RealPage, plate: Plate) -> None:
         x, y = round(x * zoom - left), round(y * zoom - top)
         if 0 <= x < width - ink.shape[1] and 0 <= y < height - len(ink):
             plate.add(Cutout(ink, pottery=True), x, y)
+    return plate
 
 
 def _skew(chance: Chance, plate: Plate) -> None:
@@ -186,10 +189,10 @@ def _skew(chance: Chance, plate: Plate) -> None:
 
 def random_plate(chance: Chance, library: Library, width: int, height: int) -> Plate:
     """Sizes suit a page of about 1,400 by 1,000 pixels, or a window on one."""
-    plate = Plate(blank(width, height), blank(width, height))
     if library.pages and chance.maybe(0.06):
-        _window_on(chance, chance.choice(library.pages), plate)
-        return plate
+        page = chance.choice(library.pages)
+        return window_on(chance, page, chance.uniform(1200, 2100) / max(page.rest.shape), width, height)
+    plate = Plate(blank(width, height), blank(width, height))
     hand = Hand.random(chance, chance.spread(0.55, 3.2) * chance.pick({1: 7, 1.6: 1}))
     sources = pottery_sources(library)
     usual = chance.pick(sources)
@@ -231,7 +234,10 @@ def random_plate(chance: Chance, library: Library, width: int, height: int) -> P
     extras += [
         trimmed(paragraph(chance, face, text_px, chance.spread(80, 600), 1)) for _ in range(chance.randint(0, 3))
     ]
-    extras += [draw_clutter(chance, hand.pen, chance.spread(24, 90)) for _ in range(chance.choice([0, 0, 1, 3]))]
+    extras += [
+        draw_clutter(chance, hand.pen, chance.spread(24, 90), not library.is_users)
+        for _ in range(chance.choice([0, 0, 1, 3]))
+    ]
     for extra in extras:
         for _ in range(12):
             x, y = chance.randrange(width), chance.randrange(height)

@@ -1,0 +1,64 @@
+"""Starts retraining in a process of its own, so that predictions go on and a crash there harms nothing here."""
+
+import logging
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+
+import training
+from sherdlab_core import versions
+from sherdlab_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+class Trainer:
+    def __init__(self, workspace: Workspace, every_pages: int, steps: int) -> None:
+        self._workspace, self._every_pages, self._steps = workspace, every_pages, steps
+        self._log_file = versions.models_folder(workspace) / "training.log"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._accepted = self._tried_at = 0
+        self.is_asked = False
+
+    def count(self, accepted: int) -> None:
+        self._accepted = accepted
+
+    def tend(self) -> None:
+        """Reports a run that has ended, and starts one that is due."""
+        if self._process:
+            if self._process.poll() is None:
+                return
+            said = self._log_file.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
+            failure = f"Training has stopped (see {self._log_file}). " * bool(self._process.returncode)
+            log.warning("%s%s", failure, "".join(said))
+            self._process = None
+        last = max([self._tried_at, *(entry.accepted_pages for entry in versions.trainings(self._workspace))])
+        if self.is_asked or 0 < self._every_pages <= self._accepted - last:
+            self.is_asked, self._tried_at = False, self._accepted
+            self._start()
+
+    def _start(self) -> None:
+        if remedy := training.missing_extra():
+            log.warning("The model could learn from the accepted pages, but that %s", remedy)
+            self._every_pages = 0
+            return
+        self._log_file.parent.mkdir(exist_ok=True)
+        options = ["--workspace", str(self._workspace.folder), "--steps", str(self._steps)]
+        with self._log_file.open("wb") as file:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-X", "utf8", "-m", "sherdlab", "train", *options],
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+            )
+        # People's pages come first.
+        with suppress(psutil.Error):
+            psutil.Process(self._process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        log.warning("Training on the accepted pages, in the background.")
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
