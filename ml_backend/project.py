@@ -14,6 +14,8 @@ from sherdlab_core.profiles import Profile
 from sherdlab_core.workspace import Workspace
 
 _BACKEND_TITLE = "sherdlab"
+# Label Studio cuts a column of the table of tasks off a little above this.
+_UNCUT_SUMMARY_LETTERS = 400
 _EVENTS = [
     "TASKS_CREATED",
     "TASKS_DELETED",
@@ -108,6 +110,15 @@ class Project:
         return self.tasks(
             "overlap,annotations,result,completed_by,was_cancelled,ground_truth,lead_time,created_at,updated_at"
         )
+
+    def tasks_with_versions(self) -> Iterator[Json]:
+        """Each with `versions`, those of its predictions, which are themselves too large to list."""
+        for task in self.tasks("predictions_model_versions,is_labeled"):
+            summary = task.get("predictions_model_versions") or ""
+            versions = [version.strip() for version in summary.split(",") if version.strip()]
+            if len(summary) > _UNCUT_SUMMARY_LETTERS:
+                versions = [entry["model_version"] for entry in self.studio.get("/api/predictions/", task=task["id"])]
+            yield task | {"versions": versions}
 
     def set_overlap(self, people: int) -> None:
         self.studio.patch(self.path, {"maximum_annotations": people})

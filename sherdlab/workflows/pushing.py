@@ -27,11 +27,6 @@ def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
-def _versions(task: Json) -> list[str]:
-    # The task's own summary of these is cut off at 500 characters.
-    return [prediction["model_version"] for prediction in task["predictions"]]
-
-
 class Pusher:
     def __init__(self, workspace: Workspace, project: Project, finder: Finder) -> None:
         self._workspace, self._project, self._finder = workspace, project, finder
@@ -64,7 +59,7 @@ class Pusher:
                 f"page {lost[0].sheet.number} of {lost[0].sheet.source_name}. Run the command again to send them."
             )
         # Label Studio refuses a version of which it holds nothing, as when every page is finished.
-        if any(self._finder.version in _versions(task) for task, _ in tasks):
+        if any(self._finder.version in task["versions"] for task, _ in tasks):
             self._project.show_version(self._finder.version)
         self._workspace.remember("model_version", self._finder.version)
 
@@ -80,10 +75,10 @@ class Pusher:
 
     def _has_prediction(self, task: Json) -> bool:
         """A finished task keeps the one that people saw."""
-        return self._finder.version in _versions(task) or bool(_versions(task) and task["is_labeled"])
+        return self._finder.version in task["versions"] or bool(task["versions"] and task["is_labeled"])
 
     def _tasks(self) -> Iterator[tuple[Json, Page]]:
-        for task in self._project.tasks("predictions,model_version,is_labeled"):
+        for task in self._project.tasks_with_versions():
             if task["id"] not in self.skipped:
                 try:
                     url = image_url(task)

@@ -11,6 +11,11 @@ from PIL import Image
 import sherdlab
 from ml_backend.client import Studio
 from ml_backend.images import ImageSources
+from ml_backend.project import Project
+from sherdlab.workflows.pushing import Pusher
+from sherdlab_core.profiles import load_profile
+from sherdlab_core.vision.finder import Finder
+from sherdlab_core.vision.tuning import Tuning
 from sherdlab_core.workspace import Workspace
 from tests.support import annotating, eventually, logged_in, polygons_in, rows_of, sherdlab_command, verdict_of
 
@@ -118,6 +123,20 @@ def test_a_deleted_project_comes_back_with_its_work_and_new_settings_keep_ids(fo
     sherdlab.run(folder / "demo-book.pdf", tmp_path / "fresh")
     sherdlab.export(tmp_path / "fresh", tmp_path / "third", from_file=tmp_path / "export.json")
     assert rows_of(tmp_path / "third") == rows_of(tmp_path / "first")
+
+
+def test_a_task_with_many_versions_gets_a_new_one_once(folder):
+    with sherdlab.annotate([], folder, port=0) as review:
+        api = Studio(review.url, review.token)
+        for number in range(40):
+            api.post("/api/predictions/", {"task": 1, "result": [], "model_version": f"an-earlier-model-{number}"})
+        project = Project(api, review.project_id)
+        pusher = Pusher(Workspace(folder), project, Finder(load_profile(), Tuning(margin_mm=2)))
+
+        pusher.push_pages()
+        pusher.push_pages()
+
+        assert [task["total_predictions"] for task in project.tasks("total_predictions")] == [42, 2, 2, 2]
 
 
 def test_more_pages_than_one_batch_arrive_while_people_submit(folder, tmp_path):

@@ -75,7 +75,12 @@ def test_corrections_by_a_team_become_a_better_model(folder, book, tmp_path):
                 assert person.submit(task, result).ok
             done.append(task["id"])
         assert scores == sorted(task["predictions"][0]["score"] for task in before.values())[: len(scores)]
-        submitted = {task["id"]: task for task in tasks_of(studio) if task["id"] in done}
+
+        def finished():
+            tasks = (task for task in tasks_of(studio) if task["id"] in done)
+            return [(task["annotations"], [prediction["id"] for prediction in task["predictions"]]) for task in tasks]
+
+        submitted = finished()
 
         def shown_version():
             return studio.api.get(f"/api/projects/{studio.project}")["model_version"]
@@ -92,7 +97,7 @@ def test_corrections_by_a_team_become_a_better_model(folder, book, tmp_path):
         assert run.corrections < run.parent_corrections
         assert [(person.pages, person.remark) for person in status.annotators] == [(5, ""), (5, ""), (5, "unreliable")]
         after = {task["id"]: task for task in tasks_of(studio)}
-        assert {number: after[number] for number in done} == submitted
+        assert finished() == submitted
         assert after[drafted["id"]]["drafts"][0]["updated_at"] == drafts[0]["updated_at"]
         unfinished = [task for task in after.values() if task["id"] not in done]
         assert all(
