@@ -82,4 +82,4 @@ def test_another_kind_of_export_gets_a_message(tmp_path, text, cause):
     (tmp_path / "export.json").write_text(text)
 
     with pytest.raises(SherdlabError, match=cause):
-        read_export(tmp_path / "export.json")
+        list(read_export(tmp_path / "export.json"))

@@ -91,6 +91,7 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
         page.on(
             "request", lambda sent: sent.url.startswith((studio.url, "data:", "blob:")) or elsewhere.append(sent.url)
         )
+        studio.api.patch(f"/api/projects/{studio.project}", {"sampling": "Sequential sampling"})
         page.goto(f"{studio.url}/projects/{studio.project}/data")
         page.fill("#email", studio.email)
         page.fill("#password", studio.password)

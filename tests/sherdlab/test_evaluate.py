@@ -65,7 +65,7 @@ def test_what_is_no_data_gets_a_message(demo_book, tmp_path):
 
     for data, cause in (
         (tmp_path, "neither a workspace"),
-        ("run", "has been submitted"),
+        ("run", "has been accepted"),
         ("list.yaml", "not the YAML"),
     ):
         with pytest.raises(sherdlab.SherdlabError, match=cause):
