@@ -87,8 +87,9 @@ def overlap(first: Outline, second: Outline) -> float:
 def box_overlaps(first: ArrayLike, second: ArrayLike) -> Pixels:
     """Intersection over union, with a row for each of `first` and a column for each of `second`."""
     a, b = np.array(first, float).reshape(-1, 1, 4), np.array(second, float).reshape(1, -1, 4)
-    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=2)
-    areas = [(boxes[..., 2:] - boxes[..., :2]).prod(axis=2) for boxes in (a, b)]
+    across, down = (np.minimum(a[..., i + 2], b[..., i + 2]) - np.maximum(a[..., i], b[..., i]) for i in (0, 1))
+    shared = np.maximum(across, 0) * np.maximum(down, 0)
+    areas = [(boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1]) for boxes in (a, b)]
     return np.asarray(shared / np.maximum(areas[0] + areas[1] - shared, 1e-9))
 
 

@@ -1,6 +1,8 @@
 """Consensus on any Label Studio export, with no workspace and no images."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +34,19 @@ class Agreement:
     """Tasks that cannot be merged. They are written with no annotation."""
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Millions of small lists, none in a cycle, would keep the collector busy for a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def consensus(export: Location, out: Location, *, experts: Iterable[str | int] = ()) -> Agreement:
     """Write the tasks of a JSON export to `out`, each with one merged annotation.
 
