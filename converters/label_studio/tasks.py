@@ -91,9 +91,9 @@ def statements_in(task: Json, page: Page) -> list[Statement]:
 def read_export(file: Path) -> Iterator[Json]:
     """One task at a time: as Python objects, a large export takes ten times its size."""
     try:
-        entries = msgspec.json.decode(file.read_bytes(), type=list[msgspec.Raw] | Json)
-    except (OSError, msgspec.DecodeError) as error:
-        raise SherdlabError(f"Cannot read {file} as JSON: {error}") from error
+        entries = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=list[msgspec.Raw] | Json)
+    except (OSError, ValueError) as error:
+        raise SherdlabError(f"Cannot read {file} as JSON in UTF-8: {error}") from error
     for task in [entries] if isinstance(entries, dict) else map(msgspec.json.decode, entries):
         if not isinstance(task, dict) or "data" not in task:
             raise SherdlabError(f"{file} holds no Label Studio tasks. Export in the format JSON, not JSON-MIN or COCO.")

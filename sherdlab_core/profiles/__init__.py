@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -23,7 +24,7 @@ _RESERVED |= {"prompt", "bar", "bar_length", "doubts", *FURTHER_COLUMNS}
 
 
 def _plain_name(name: str) -> str:
-    name = name.strip()
+    name = unicodedata.normalize("NFC", name.strip())
     # Label Studio reads `$`, braces and the like in a labeling config as its own syntax.
     if not name[:1].isalnum() or not all(letter.isalnum() or letter in " _-.()/" for letter in name):
         raise ValueError(f"{name!r} must start with a letter or digit, and hold only those, spaces and _-.()/")

@@ -1,5 +1,6 @@
 """Merges several people's ballots for each of many pages."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ from sherdlab_core.review.tally import Decision, Standing, Tally
 PRESENT, OUTLINE = "*present", "*outline"
 YES, NO = "yes", "no"
 LEAST_AGREEMENT = 0.6
+Votes = Mapping[Ballot, tuple[str, str | None]]
+"""Each person's answer, and the one that they were shown."""
 Question = int | str
 """A number in the tally, or the answer itself where everybody has left it as it was."""
 
@@ -37,6 +40,19 @@ class _Poll:
 
 def _is_redrawn(mark: Mark, shown: Mark | None) -> bool:
     return shown is None or mark.points.shape != shown.points.shape or np.abs(mark.points - shown.points).max() > 0.01
+
+
+def _spelt_alike(votes: Votes) -> Votes:
+    """People who have typed `Pit 3` and `pit  3` agree, on the commoner spelling."""
+    typed = Counter(answer for answer, shown in votes.values() if answer != shown)
+    if len(typed) < 2:
+        return votes
+    folded = {answer: " ".join(unicodedata.normalize("NFKC", answer).casefold().split()) for answer in typed}
+    commonest = {folded[answer]: answer for answer, _ in reversed(typed.most_common())}
+    return {
+        ballot: (answer if answer == shown else commonest[folded[answer]], shown)
+        for ballot, (answer, shown) in votes.items()
+    }
 
 
 class Consensus:
@@ -61,7 +77,7 @@ class Consensus:
         self._polls.append(_Poll(ballots, things, self._questions(of_page)))
         return len(self._polls) - 1
 
-    def _ask(self, votes: Mapping[Ballot, tuple[str, str | None]]) -> Question:
+    def _ask(self, votes: Votes) -> Question:
         first, _ = next(iter(votes.values()))
         if all(vote == (first, first) for vote in votes.values()):
             return first
@@ -70,16 +86,15 @@ class Consensus:
 
     def _questions(self, given: Mapping[Ballot, tuple[Answers, Answers]]) -> dict[str, Question]:
         """From each person's answers and those that they were shown. Who leaves a blank blank has not voted."""
-        return {
-            name: self._ask(
-                {
-                    ballot: (answers.get(name, ""), shown.get(name))
-                    for ballot, (answers, shown) in given.items()
-                    if name in answers or name in shown
-                }
-            )
-            for name in dict.fromkeys(name for pair in given.values() for answers in pair for name in answers)
-        }
+        questions = {}
+        for name in dict.fromkeys(name for pair in given.values() for answers in pair for name in answers):
+            votes = {
+                ballot: (answers.get(name, ""), shown.get(name))
+                for ballot, (answers, shown) in given.items()
+                if name in answers or name in shown
+            }
+            questions[name] = self._ask(_spelt_alike(votes))
+        return questions
 
     def _thing(self, ballots: Sequence[Ballot], marks: dict[Ballot, Mark]) -> _Thing:
         shown = {ballot: marks.get(ballot.shown) if ballot.shown else None for ballot in ballots}
@@ -146,7 +161,7 @@ class Consensus:
 
     def outcome(self, page: int) -> Outcome:
         poll = self._polls[page]
-        of_page = self._decisions(poll.questions)
+        of_page, expert = self._decisions(poll.questions), poll.ballots[-1] if poll.ballots[-1].is_expert else None
         regions, disputes, agreements = [], _disputes(None, of_page), []
         for thing in poll.things:
             decisions = self._decisions(thing.questions)
@@ -156,16 +171,15 @@ class Consensus:
                 agreements.append(present.support)
                 continue
             mark, overlap = self._shaped(thing, poll.ballots, not outline or outline.answer == YES)
-            mark = replace(mark, answers=_answers(decisions))
+            mark = mark if expert else replace(mark, answers=_answers(decisions))
             disputes += _disputes(mark, decisions) + [Dispute(mark, OUTLINE, {})] * (overlap < LEAST_AGREEMENT)
             agreements.append(min(overlap, *(decision.support for decision in decisions.values())))
             regions.append(
                 Region(mark, sum(ballot in thing.marks for ballot in poll.ballots), round(agreements[-1], 3))
             )
-        if poll.ballots[-1].is_expert:
-            disputes = []
         agreements += [decision.support for decision in of_page.values() if decision.support < 1]
-        return Outcome(regions, _answers(of_page), disputes, round(fmean(agreements or [1]), 3))
+        answers = expert.answers if expert else _answers(of_page)
+        return Outcome(regions, answers, [] if expert else disputes, round(fmean(agreements or [1]), 3))
 
 
 def _answers(decisions: Mapping[str, Decision]) -> Answers:

@@ -88,6 +88,16 @@ def test_a_tie_goes_to_an_expert_with_the_reason(workspace):
     assert settle(workspace, page, by("expert", a), overlap=2).statement.drawings == (a,)
 
 
+def test_people_who_spell_a_word_differently_agree(workspace):
+    page, (a, _) = predicted_page(workspace)
+    spellings = {"ann": "HÖHLE  3", "bo": "Höhle 3", "cy": "Ho\u0308hle 3", "di": "Höhle 3"}
+    said = (by(person, replace(a, fields={"context": text})) for person, text in spellings.items())
+
+    (drawing,) = settle(workspace, page, *said, overlap=4).statement.drawings
+
+    assert (drawing.fields, drawing.agreement) == ({"context": "Höhle 3"}, 1)
+
+
 def remarks(workspace):
     return {person.name: person.remark for person in status_of(workspace, "v1").annotators}
 
