@@ -5,7 +5,7 @@ import numpy as np
 from sherdlab_core.geometry import bounds_of, corners_of, outline_from
 from sherdlab_core.records import Doubt, Drawing, ScaleBar, Statement
 from sherdlab_core.review.consensus import NO, OUTLINE, PRESENT, YES
-from sherdlab_core.review.marks import Ballot, Dispute, Mark, Outcome
+from sherdlab_core.review.marks import Ballot, Dispute, Mark, Outcome, Region
 
 _CLASS, _LENGTH = "class:", "length"
 # The editor never shows it, so no annotation has it.
@@ -30,8 +30,13 @@ def ballot_of(statement: Statement, shown: Ballot | None = None) -> Ballot:
 
 
 def statement_of(outcome: Outcome) -> Statement:
-    drawings, bars = [], []
-    for region in outcome.regions:
+    """What half of the people marked stays in: an expert deletes it with one key, and would have to search for it."""
+    drawings, bars, kept = [], [], {id(region.mark) for region in outcome.regions}
+    close = [d for d in outcome.disputes if d.question == PRESENT and d.counts[YES] >= d.counts[NO]]
+    for region in (
+        *outcome.regions,
+        *(Region(d.mark, d.counts[YES], 0) for d in close if d.mark and id(d.mark) not in kept),
+    ):
         mark, outline = region.mark, outline_from(region.mark.points)
         if mark.shape == "rectangle":
             bars.append(ScaleBar(bounds_of(outline), mark.answers.get(_LENGTH, "")))

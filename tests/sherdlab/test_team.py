@@ -144,7 +144,7 @@ def test_a_dispute_goes_to_the_expert_and_volunteers_can_only_annotate(folder, t
         disputed = eventually(lambda: (found := eve.next_task(disputes)).get("predictions") and found)
         assert disputed["data"]["doubts"] == "Number 1 is marked by 1 of 2 people."
         proposal = disputed["predictions"][0]["result"]
-        assert len(polygons_in(proposal)) == len(polygons_in(predicted)) - 1
+        assert {part["id"] for part in polygons_in(proposal)} == {part["id"] for part in polygons_in(predicted)}
         assert eve.submit(disputed, [part for part in proposal if part["id"] == proposal[0]["id"]]).ok
         sherdlab.export(folder, tmp_path / "out")
         assert [row["annotators"] for row in rows_of(tmp_path / "out")] == [f"annotator-{eve.id}"]

@@ -88,6 +88,14 @@ def test_a_tie_goes_to_an_expert_with_the_reason(workspace):
     assert settle(workspace, page, by("expert", a), overlap=2).statement.drawings == (a,)
 
 
+def test_the_expert_is_shown_what_half_of_the_people_deleted(workspace):
+    page, (a, b) = predicted_page(workspace)
+
+    verdict = settle(workspace, page, by("ann", a), by("bo", replace(b, classes={"type": "FRAG"})), overlap=2)
+
+    assert {drawing.id for drawing in verdict.proposal.drawings} == {a.id, b.id}
+
+
 def test_people_who_spell_a_word_differently_agree(workspace):
     page, (a, _) = predicted_page(workspace)
     spellings = {"ann": "HÖHLE  3", "bo": "Höhle 3", "cy": "Ho\u0308hle 3", "di": "Höhle 3"}
