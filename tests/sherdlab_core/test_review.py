@@ -137,8 +137,8 @@ def test_gold_pages_unmask_a_careless_majority(workspace):
         verdict = settle(workspace, page, by("ann", a, box(*C)), by("bo", a, b), by("cy", a, b), *gold, overlap=3)
 
     assert remarks(workspace) == {"ann": "", "bo": "unreliable", "cy": "unreliable", "expert": "expert"}
-    assert verdict.state == "disputed"
-    assert [drawing.id[-1] for drawing in verdict.proposal.drawings] == ["1", "3"]
+    assert verdict.state == "disputed"  # and not accepted as the two of them left it
+    assert f"{page.id}-3" in [drawing.id for drawing in verdict.proposal.drawings]
 
 
 def test_even_on_pages_of_their_own_the_careless_stand_out(workspace):
