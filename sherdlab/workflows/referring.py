@@ -22,13 +22,13 @@ def refer(project: Project, verdicts: Iterable[Verdict], profile: Profile) -> No
             data["proposal"] = hashlib.sha256(json.dumps(merged["result"]).encode()).hexdigest()[:8]
             wanted[verdict.page.id] = data, merged
     missing = dict(wanted)
-    for task in list(project.tasks("total_annotations,total_predictions,drafts")):
+    for task in list(project.tasks("total_annotations,total_predictions,draft_exists")):
         # A task that somebody has submitted stays as their record. If they were no expert, the page gets another.
         if task["total_annotations"] or "proposal" not in task["data"]:
             continue
         page_id = str(page_id_in(image_url(task)))
         is_current = page_id in missing and missing[page_id][0] == task["data"] and task["total_predictions"]
-        if is_current or task["drafts"]:
+        if is_current or task["draft_exists"]:
             missing.pop(page_id, None)
         else:
             project.delete_task(task["id"])

@@ -10,6 +10,8 @@ import requests
 import sherdlab
 from benchmarks.styles import negative, styled_plate
 from converters.label_studio.results import results_of
+from ml_backend.project import Project
+from sherdlab.workflows.referring import refer
 from sherdlab_core.files import encoded
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Statement
@@ -36,7 +38,7 @@ class Volunteer:
 
 def tasks_of(studio, project=None):
     return list(
-        studio.api.tasks(project or studio.project, "id,data,annotations,predictions,drafts,result,score,model_version")
+        studio.api.tasks(project or studio.project, "id,data,annotations,predictions,result,score,model_version")
     )
 
 
@@ -59,8 +61,7 @@ def test_corrections_by_a_team_become_a_better_model(folder, book, tmp_path):
         before = {task["id"]: task for task in tasks_of(studio)}
         first_version = studio.api.get(f"/api/projects/{studio.project}")["model_version"]
         drafted = next(task for task in before.values() if task["data"]["source"] == "demo-book.pdf")
-        assert bo.call("POST", f"/api/tasks/{drafted['id']}/drafts", {"result": []}).ok
-        drafts = next(task["drafts"] for task in tasks_of(studio) if task["id"] == drafted["id"])
+        draft = bo.call("POST", f"/api/tasks/{drafted['id']}/drafts", {"result": []}).json()
 
         done, scores = [], []
         while len(done) < 5:
@@ -98,7 +99,7 @@ def test_corrections_by_a_team_become_a_better_model(folder, book, tmp_path):
         assert [(person.pages, person.remark) for person in status.annotators] == [(5, ""), (5, ""), (5, "unreliable")]
         after = {task["id"]: task for task in tasks_of(studio)}
         assert finished() == submitted
-        assert after[drafted["id"]]["drafts"][0]["updated_at"] == drafts[0]["updated_at"]
+        assert bo.call("GET", f"/api/drafts/{draft['id']}/").json()["updated_at"] == draft["updated_at"]
         unfinished = [task for task in after.values() if task["id"] not in done]
         assert all(
             {p["model_version"] for p in task["predictions"]} == {first_version, run.version} for task in unfinished
@@ -145,6 +146,9 @@ def test_a_dispute_goes_to_the_expert_and_volunteers_can_only_annotate(folder, t
         assert disputed["data"]["doubts"] == "Number 1 is marked by 1 of 2 people."
         proposal = disputed["predictions"][0]["result"]
         assert {part["id"] for part in polygons_in(proposal)} == {part["id"] for part in polygons_in(predicted)}
+        # Even if the dispute ends meanwhile, a task on which she has begun stays.
+        assert eve.call("POST", f"/api/tasks/{disputed['id']}/drafts", {"result": proposal}).ok
+        refer(Project(studio.api, disputes), [], load_profile())
         assert eve.submit(disputed, [part for part in proposal if part["id"] == proposal[0]["id"]]).ok
         sherdlab.export(folder, tmp_path / "out")
         assert [row["annotators"] for row in rows_of(tmp_path / "out")] == [f"annotator-{eve.id}"]
