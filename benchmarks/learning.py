@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 
 import sherdlab
+from benchmarks.accuracy import script
 from benchmarks.styles import cross_hatched, negative, ordinary, plate_of, styled_plate
 from sherdlab.workflows.choices import Choices
 from sherdlab_core.arrays import Pixels
@@ -19,6 +20,7 @@ from sherdlab_core.doubts import score_of
 from sherdlab_core.files import encoded
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.records import Drawing, Statement
+from sherdlab_core.versions import models_folder
 from sherdlab_core.vision.ink import ink_of, trimmed
 from sherdlab_core.vision.tracing import TracedPage
 from sherdlab_core.workspace import Workspace
@@ -90,6 +92,11 @@ def main(data: Path, arms: Sequence[str], scratch: Path) -> None:
             review(arm, *lithic_books(data / "drawings/lithics-evans-1897"), [12], scratch, "lithics")
         else:
             review(arm, book("pool", 90), book("tried", 24), [10, 30], scratch, "pottery")
+            # What it knew before should still be there.
+            workspace = Workspace(scratch / arm / "out")
+            model = models_folder(workspace) / sherdlab.status(workspace.folder).model_version
+            sherdlab.run(data / "plates/pages", scratch / arm / "plates", model=model if model.exists() else None)
+            print("  plates/ then:", script(data / "plates/score.py", scratch / arm / "plates").splitlines()[-1])
 
 
 if __name__ == "__main__":
