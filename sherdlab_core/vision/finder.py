@@ -23,6 +23,7 @@ from sherdlab_core.vision.tuning import Tuning
 # The network takes in only so much at once, so it looks again from afar for drawings that fill much of the page.
 # Each look is a share of the usual size, and the least length of what it may find, as a share of the page's.
 _LOOKS = ((1, 0), (0.55, 0.25), (0.3, 0.5))
+_WHOLE_OBJECT = 0.3
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,22 @@ class Finds(NamedTuple):
 
 def _log_odds(chance: float) -> float:
     return math.log((chance + 1e-4) / (1 - chance + 1e-4))
+
+
+def _with_confidence(found: Found, log_odds: float) -> Found:
+    return replace(found, drawing=replace(found.drawing, confidence=round(1 / (1 + math.exp(-log_odds)), 3)))
+
+
+def _in_company(page: list[Found]) -> list[Found]:
+    """An odd object is likelier to be pottery among pots than among flints. Weak proposals are mostly scraps, and stay out of it."""
+    objects = [entry.drawing.confidence or 0 for entry in page if entry.claim.score > _WHOLE_OBJECT]
+    shift = float(np.clip(_log_odds((sum(objects) + 1) / (len(objects) + 2)), -1, 1))
+    return [
+        _with_confidence(entry, _log_odds(entry.drawing.confidence or 0) + shift)
+        if entry.claim.score > _WHOLE_OBJECT
+        else entry
+        for entry in page
+    ]
 
 
 class Finder:
@@ -81,7 +98,7 @@ class Finder:
 
     def find(self, page: TracedPage) -> Finds:
         found, certainties = [], [1.0]
-        for entry in (self._judged(page, claim) for claim in page.strokes.claims(self._proposals(page))):
+        for entry in _in_company([self._judged(page, claim) for claim in page.strokes.claims(self._proposals(page))]):
             if (confidence := entry.drawing.confidence or 0) >= self.tuning.confidence:
                 found.append(entry)
             else:
@@ -144,8 +161,7 @@ class Finder:
         if self._verifier:
             chances[WANTED] = self._verifier.judge(ink)[WANTED]
         found = Found(Drawing(outline, self._classes(chances)), claim, chances)
-        confidence = 1 / (1 + math.exp(-float(np.dot(self._calibration, found.evidence))))
-        return replace(found, drawing=replace(found.drawing, confidence=round(confidence, 3)))
+        return _with_confidence(found, float(np.dot(self._calibration, found.evidence)))
 
 
 def _mostly_fills(inner: Box, outer: Box) -> bool:

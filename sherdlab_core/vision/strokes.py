@@ -13,6 +13,8 @@ from sherdlab_core.vision.detector import Proposal
 _FAINTEST_INK = 26
 _FEWEST_PX = 40
 SPECK_PX = 16
+# As a share of the page's length: the detector does not take in more at once.
+_LONGEST_WELL_SEEN = 0.45
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,11 @@ class Strokes:
         return claims
 
     def _merit(self, proposal: Proposal) -> float:
-        """Its score, lowered as far as it cuts through the strokes that make it up, and a little for a coarse mask."""
+        """Its score, lowered as far as it cuts through its strokes, and if it was seen from too far or too near."""
         cover = self.covered(proposal)
         wholeness = (cover * cover / np.maximum(self.area_px, 1)).sum() / max(cover.sum(), 1)
-        return float(proposal.score * wholeness * proposal.share**0.3)
+        seen_length = proposal.share * max(proposal.logits.shape) / max(self.inked.shape)
+        return float(proposal.score * wholeness * proposal.share**0.3 * min(1, _LONGEST_WELL_SEEN / seen_length))
 
     def _specks(self, whole: Pixels) -> Pixels:
         """Dust outside the box of a drawing's larger strokes, which would stretch its outline."""
