@@ -18,6 +18,8 @@ from training.generator.captioned import captioned_book
 from training.generator.chance import Chance
 from training.generator.languages import LANGUAGES
 
+_TIMES = 3
+
 
 def command(*arguments: object) -> tuple[float, float]:
     """Seconds for the whole process, and its peak memory in MB."""
@@ -52,10 +54,10 @@ def backend(workspace: Path) -> None:
             print(f"  {name}: {median(answer.elapsed.total_seconds() for answer in answers):.2f} s")
 
 
-def time_book(data: Path, book: Path, drawings: int, times: int, scratch: Path) -> Path:
+def time_book(data: Path, book: Path, drawings: int, scratch: Path) -> Path:
     """Returns an export of it."""
-    floor_s = median(command(data / "bench/peer_floor.py", book, drawings)[0] for _ in range(times))
-    outs = [scratch / f"{book.stem}-{number}" for number in range(times)]
+    floor_s = median(command(data / "bench/peer_floor.py", book, drawings)[0] for _ in range(_TIMES))
+    outs = [scratch / f"{book.stem}-{number}" for number in range(_TIMES)]
     run_s, memory_mb = map(
         median, zip(*(command("-m", "sherdlab", "run", book, "--out", out) for out in outs), strict=True)
     )
@@ -70,8 +72,9 @@ def time_book(data: Path, book: Path, drawings: int, times: int, scratch: Path) 
 def main(data: Path, scratch: Path) -> None:
     print(f"--help: {median(command('-m', 'sherdlab', '--help')[0] for _ in range(3)):.2f} s")
     for name in ("book.pdf", "book_scan.pdf"):
-        backend(time_book(data, data / "book" / name, 126, 3, scratch))
-    time_book(data, long_book(scratch / "long.pdf"), 720, 1, scratch)
+        backend(time_book(data, data / "book" / name, 126, scratch))
+    run_s, memory_mb = command("-m", "sherdlab", "run", long_book(scratch / "long.pdf"), "--out", scratch / "long")
+    print(f"300 pages: {run_s:.0f} s and {memory_mb:.0f} MB")
 
 
 if __name__ == "__main__":

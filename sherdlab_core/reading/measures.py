@@ -117,7 +117,9 @@ def _size(inked: Pixels, classes: Mapping[str, str]) -> Size:
     has_far_wall = (
         line.mean() > 0.9 and rows[np.arange(len(rows))[:, None], far_px[:, None] - range(6, 14)].mean() < 0.1
     )
-    if symmetry > 0.7 and (is_whole or has_far_wall):
+    # Straight sides may mirror each other by chance, but not walls that curve far.
+    mirrors_a_curve = symmetry > 0.95 and line.mean() > 0.9 and np.ptp(far_px) > 4 * slack_px
+    if symmetry > 0.7 and (is_whole or has_far_wall or mirrors_a_curve):
         return Size(right - left if has_rim else None, height, width)
     return Size(None, height, None)
 

@@ -55,7 +55,7 @@ def _with_confidence(found: Found, log_odds: float) -> Found:
 
 
 def _in_company(page: list[Found]) -> list[Found]:
-    """An odd object is likelier to be pottery among pots than among flints. Weak proposals are mostly scraps, and stay out of it."""
+    """An odd object is likelier to be pottery among pots than among flints. Weak proposals are mostly scraps."""
     objects = [entry.drawing.confidence or 0 for entry in page if entry.claim.score > _WHOLE_OBJECT]
     shift = float(np.clip(_log_odds((sum(objects) + 1) / (len(objects) + 2)), -1, 1))
     return [

@@ -171,7 +171,7 @@ def test_real_plates_keep_their_score(real_data, tmp_path):
     sherdlab.run(real_data / "plates/pages", tmp_path)
 
     score = scored(real_data / "plates/score.py", tmp_path, "--json")
-    floors = {"precision": 0.96, "recall": 0.95, "clean": 0.95, "type": 0.95, "position": 0.98, "rotation": 0.98}
+    floors = {"precision": 0.98, "recall": 0.97, "clean": 0.95, "type": 0.95, "position": 0.98, "rotation": 0.98}
     floors |= {"number": 0.93, "plate": 0.95, "scale": 0.93, "untouched": 0.85}
     assert {name: score[name] for name, floor in floors.items() if score[name] < floor} == {}
     assert score["misread"] <= 0.02
