@@ -11,17 +11,18 @@ from sherdlab_core.doubts import in_plain_text
 from sherdlab_core.profiles import Profile
 from sherdlab_core.records import Verdict
 
+_VERSION = "consensus"
+
 
 def refer(project: Project, verdicts: Iterable[Verdict], profile: Profile) -> None:
-    wanted = {}
+    missing = {}
     for verdict in verdicts:
         if verdict.proposal:
             merged = prediction_of(verdict.proposal, verdict.page.size_px, profile, disputes=verdict.disputes)
-            merged |= {"model_version": "consensus", "score": verdict.agreement or 0}
+            merged |= {"model_version": _VERSION, "score": verdict.agreement or 0}
             data = task_data(verdict.page) | {"doubts": " ".join(in_plain_text(verdict.disputes))}
             data["proposal"] = hashlib.sha256(json.dumps(merged["result"]).encode()).hexdigest()[:8]
-            wanted[verdict.page.id] = data, merged
-    missing = dict(wanted)
+            missing[verdict.page.id] = data, merged
     for task in list(project.tasks("total_annotations,total_predictions,draft_exists")):
         # A task that somebody has submitted stays as their record. If they were no expert, the page gets another.
         if task["total_annotations"] or "proposal" not in task["data"]:
@@ -37,4 +38,4 @@ def refer(project: Project, verdicts: Iterable[Verdict], profile: Profile) -> No
         fresh = (task for task in project.tasks("total_predictions") if not task["total_predictions"])
         pairs = [(task["id"], missing.get(str(page_id_in(image_url(task))))) for task in fresh]
         project.add_predictions([entry[1] | {"task": task_id} for task_id, entry in pairs if entry])
-        project.show_version("consensus")
+        project.show_version(_VERSION)

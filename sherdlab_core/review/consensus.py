@@ -137,10 +137,6 @@ class Consensus:
     def _shaped(self, thing: _Thing, ballots: Sequence[Ballot], redrawn: bool) -> tuple[Mark, float]:
         """The fused mark, and how far the people's own overlap it."""
         marks = {ballot: thing.marks[ballot] for ballot in ballots if ballot in thing.marks}
-        if ballots[-1].is_expert and ballots[-1] in marks:
-            return marks[ballots[-1]], 1
-        if not marks:
-            return next(iter(thing.marks.values())), 1
         chosen = [
             ballot
             for ballot, mark in marks.items()
@@ -170,8 +166,11 @@ class Consensus:
                 disputes += _disputes(next(iter(thing.marks.values())), {PRESENT: present})
                 agreements.append(present.support)
                 continue
-            mark, overlap = self._shaped(thing, poll.ballots, not outline or outline.answer == YES)
-            mark = mark if expert else replace(mark, answers=_answers(decisions))
+            if expert:
+                mark, overlap = thing.marks[expert], 1.0
+            else:
+                mark, overlap = self._shaped(thing, poll.ballots, not outline or outline.answer == YES)
+                mark = replace(mark, answers=_answers(decisions))
             disputes += _disputes(mark, decisions) + [Dispute(mark, OUTLINE, {})] * (overlap < LEAST_AGREEMENT)
             agreements.append(min(overlap, *(decision.support for decision in decisions.values())))
             regions.append(
