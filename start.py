@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> None:
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit(f"sherdlab needs Python 3.11, 3.12 or 3.13. This is {sys.version.split()[0]}.")
     if arguments[:1] == ["test"]:
-        install("[train,dev]")
+        install("[train,analysis,survey,cluster,dev]")
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
     else:

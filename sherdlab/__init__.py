@@ -45,6 +45,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "sherdlab.workflows.agreeing": ("Agreement", "consensus"),
     "sherdlab.workflows.annotating": ("Review", "annotate"),
+    "sherdlab.workflows.comparing": ("Parallels", "similar"),
     "sherdlab.workflows.evaluating": ("Evaluation", "evaluate"),
     "sherdlab.workflows.exporting": ("export",),
     "sherdlab.workflows.importing": ("Merge", "import_table"),

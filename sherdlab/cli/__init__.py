@@ -4,11 +4,15 @@ import io
 import logging
 import signal
 import sys
+from importlib import import_module
 
-from sherdlab.cli import team_commands as team_commands  # adds its commands to the app
 from sherdlab.cli.commands import app
 from sherdlab.cli.messages import say_error
 from sherdlab_core.errors import SherdlabError
+
+# Each adds its commands to the app, in the order of `--help`.
+for _module in ("export_commands", "team_commands", "similar_command", "survey_commands", "finds_command"):
+    import_module(f"sherdlab.cli.{_module}")
 
 
 def main() -> None:

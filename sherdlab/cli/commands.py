@@ -13,7 +13,7 @@ import typer
 
 import sherdlab
 from sherdlab.cli import options as o
-from sherdlab.cli.messages import say_evaluation, say_merge, say_report, say_review
+from sherdlab.cli.messages import say_evaluation, say_merge, say_review
 
 app = typer.Typer(
     help="Pottery drawings from printed plates to a catalogue, corrected in Label Studio.",
@@ -22,7 +22,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_INPUTS = typer.Argument(metavar="INPUT...", help="PDFs, images, or folders of them.", show_default=False)
 
 
 def _show_version(asked: bool) -> None:
@@ -36,11 +35,6 @@ def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     pass
-
-
-def _finish(report: "sherdlab.Report") -> None:
-    say_report(report)
-    raise typer.Exit(1 if report.skipped else 0)
 
 
 def _hold_open(opening: AbstractContextManager["sherdlab.Review"], workspace: Path, browser: bool) -> None:
@@ -67,44 +61,8 @@ def demo(
 
 
 @app.command()
-def run(
-    inputs: Annotated[list[Path], _INPUTS],
-    out: o.Out = o.DEFAULT_OUT,
-    pages: o.Pages = None,
-    split_spreads: o.SplitSpreads = False,
-    confidence: o.Confidence = None,
-    margin_mm: o.Margin = None,
-    profile: o.ProfileFile = None,
-    model: o.ModelFolder = None,
-    detector: o.DetectorWeights = None,
-    classifier: o.ClassifierWeights = None,
-    prefix: o.Prefix = None,
-    paper: o.Paper = "A4",
-    yolo: Annotated[bool, typer.Option("--yolo", help="Also write a training set, of unreviewed labels.")] = False,
-) -> None:
-    """Find the drawings and export them, with no review."""
-    _finish(
-        sherdlab.run(
-            inputs,
-            out,
-            pages=pages,
-            split_spreads=split_spreads,
-            confidence=confidence,
-            margin_mm=margin_mm,
-            profile=profile,
-            model=model,
-            detector=detector,
-            classifier=classifier,
-            prefix=prefix,
-            paper=paper,
-            yolo=yolo,
-        )
-    )
-
-
-@app.command()
 def annotate(
-    inputs: Annotated[list[Path] | None, _INPUTS] = None,
+    inputs: Annotated[list[Path] | None, o.INPUTS] = None,
     workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
     pages: o.Pages = None,
     split_spreads: o.SplitSpreads = False,
@@ -146,18 +104,6 @@ def annotate(
         port=port,
     )
     _hold_open(opening, workspace, browser)
-
-
-@app.command()
-def export(
-    workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
-    out: o.Out = o.DEFAULT_OUT,
-    from_file: Annotated[Path | None, typer.Option("--from", help="Read this JSON export of Label Studio.")] = None,
-    prefix: o.Prefix = None,
-    paper: o.Paper = "A4",
-) -> None:
-    """Export the accepted pages."""
-    _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, paper=paper))
 
 
 @app.command("import")

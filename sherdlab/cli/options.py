@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+INPUTS = Argument(metavar="INPUT...", help="PDFs, images, or folders of them.", show_default=False)
 Out = Annotated[Path, Option(help="The export folder.")]
 WorkspaceFolder = Annotated[Path, Option("--workspace", help="The folder that keeps the pages and all corrections.")]
 Pages = Annotated[str | None, Option(help="Pages of each file, counted from 1, such as 3-10,15,40-")]

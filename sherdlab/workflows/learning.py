@@ -10,13 +10,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-import training
 from sherdlab.workflows.choices import Choices, Location
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.pulling import catch_up
 from sherdlab_core import versions
 from sherdlab_core.corrections import corrections
 from sherdlab_core.errors import SherdlabError
+from sherdlab_core.extras import require_extra
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.records import Verdict
 from sherdlab_core.versions import Training
@@ -83,8 +83,7 @@ def checked_steps(steps: int) -> int:
 def train(workspace: Location, *, steps: int = USUAL_STEPS) -> Training:
     """Fine-tune detector and classifier on the accepted pages. The result is used only if it is `promoted`."""
     opened, began, steps = Workspace(Path(workspace)), time.monotonic(), checked_steps(steps)
-    if remedy := training.missing_extra():
-        raise SherdlabError(f"Training {remedy}")
+    require_extra("train", "Training")
     with _one_at_a_time(opened):
         # A webhook may have been lost.
         catch_up(opened)

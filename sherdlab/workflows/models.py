@@ -7,10 +7,11 @@ from typing import Literal
 
 from platformdirs import user_cache_path
 
-import training
+import training as training  # turns off the Hub client's telemetry
 from converters.sources import source_id
 from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.errors import SherdlabError
+from sherdlab_core.extras import require_extra
 from sherdlab_core.vision.model import Model
 
 Network = Literal["detector", "classifier"]
@@ -27,13 +28,8 @@ def lasting_name(name: str | Path) -> str:
     return str(Path(name).resolve())
 
 
-def _require_extra(name: str) -> None:
-    if remedy := training.missing_extra():
-        raise SherdlabError(f"The first use of {name} {remedy}")
-
-
 def _downloaded(name: str, network: Network) -> Path:
-    _require_extra(name)
+    require_extra("train", f"The first use of {name}")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     parts = name.removeprefix(HUB).strip("/").split("/")
@@ -56,7 +52,7 @@ def model_with(network: Network, name: str) -> Model:
         version = f"{network}-{source_id(content)}"
     folder = user_cache_path("sherdlab", ensure_exists=True) / version
     if not Model.exists(folder):
-        _require_extra(name)
+        require_extra("train", f"The first use of {name}")
         with progress_bar(f"Converting {file.name}", None), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             from training import borrowing
 

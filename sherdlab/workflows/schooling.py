@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import psutil
 
-import training
 from sherdlab_core import versions
+from sherdlab_core.extras import missing_extra
 from sherdlab_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class Trainer:
             self._start()
 
     def _start(self) -> None:
-        if remedy := training.missing_extra():
+        if remedy := missing_extra("train"):
             log.warning("The model could learn from the accepted pages, but that %s", remedy)
             self._every_pages = 0
             return

@@ -1,0 +1,1 @@
+"""The command that analyses finds in 3D."""

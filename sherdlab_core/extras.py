@@ -1,0 +1,24 @@
+"""The parts of sherdlab that are installed only on request."""
+
+from importlib.util import find_spec
+
+from sherdlab_core.errors import SherdlabError
+
+_MODULES = {
+    "train": ("torch", "timm", "ultralytics", "onnx", "onnxslim"),
+    "analysis": ("sklearn", "umap", "prince", "networkx", "plotly", "trimesh"),
+    "survey": ("rasterio", "pyogrio", "shapely"),
+    "cluster": ("distributed",),
+}
+
+
+def missing_extra(extra: str) -> str | None:
+    """The end of a sentence that says what to install, if anything."""
+    if all(map(find_spec, _MODULES[extra])):
+        return None
+    return f'needs the {extra} extra. In sherdlab\'s folder, with its environment active, run: pip install ".[{extra}]"'
+
+
+def require_extra(extra: str, job: str) -> None:
+    if remedy := missing_extra(extra):
+        raise SherdlabError(f"{job} {remedy}")
