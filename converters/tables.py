@@ -22,6 +22,7 @@ LARGEST_BYTES = 100 * 2**20
 MOST_ROWS = 200_000
 _MOST_TITLE_ROWS = 50
 _COMMA_NUMBER = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}([.\s][0-9]{3})+)(,[0-9]+)?")
+_CONTROL = re.compile("_x(00[01][0-9A-F])_")  # how a workbook spells a carriage return and its like
 Cells = list[str]
 IsHeader = Callable[[Cells], bool]
 
@@ -45,7 +46,7 @@ def _shown(cell: Any) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         is_padded = re.fullmatch("0+", cell.number_format) and value == int(value)
         return f"{int(value):0{len(cell.number_format)}}" if is_padded else f"{value:.15g}"
-    return "" if value is None else str(value)
+    return "" if value is None else _CONTROL.sub(lambda code: chr(int(code[1], 16)), str(value))
 
 
 def _workbook(content: bytes) -> Iterator[tuple[str, list[Cells]]]:

@@ -1,31 +1,14 @@
 """catalogue.csv, with one row a drawing, and issues.csv, with one row a doubt."""
 
 import csv
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from converters.cells import as_text
-from exporters.entries import Entry, prefixed
-from sherdlab_core.current import STEERING, cells_of
+from exporters.entries import Entry
 from sherdlab_core.doubts import doubts_on
-from sherdlab_core.profiles import COLUMNS, FURTHER_COLUMNS, Profile
-from sherdlab_core.records import Verdict
-
-
-def _row(entry: Entry) -> dict[str, object]:
-    verdict, drawing = entry.verdict, entry.drawing
-    return {
-        **cells_of(drawing, verdict.statement),
-        "id": entry.id,
-        "source": verdict.page.sheet.source_name,
-        "page": verdict.page.sheet.number,
-        "confidence": drawing.confidence,
-        "status": "accepted" if verdict.accepted else "unreviewed",
-        "model_version": verdict.model_version,
-        "annotators": " ".join(verdict.annotators) if verdict.accepted else None,
-        "votes": (drawing.votes or 1) if verdict.accepted else None,
-        "agreement": drawing.agreement,
-    }
+from sherdlab_core.records import Doubt, Verdict
 
 
 def write_table(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -35,24 +18,26 @@ def write_table(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
 
 
-def write_catalogue_csv(file: Path, entries: Sequence[Entry], profile: Profile) -> None:
-    rows = [_row(entry) for entry in entries]
-    # A field that has left the profile keeps its column for as long as it has values.
-    columns = dict.fromkeys([*COLUMNS, *FURTHER_COLUMNS, *profile.names, *(name for row in rows for name in row)])
-    write_table(file, [name for name in columns if name not in STEERING], rows)
-
-
-def write_issues_csv(file: Path, verdicts: Sequence[Verdict], prefix: str) -> None:
-    rows = (
+def write_issues_csv(
+    file: Path, verdicts: Sequence[Verdict], entries: Sequence[Entry], untraced: Sequence[Entry]
+) -> int:
+    """The doubts on these pages and on these of their drawings. Returns how many there are."""
+    ids = {entry.drawing.id: entry.id for entry in entries}
+    further = defaultdict(list)
+    for entry in untraced:
+        further[entry.verdict.page].append(Doubt("section", "its section could not be traced", entry.drawing.id))
+    rows = [
         {
             "source": verdict.page.sheet.source_name,
             "page": verdict.page.sheet.number,
             "plate": verdict.statement.fields.get("plate"),
-            "id": prefixed(doubt.drawing_id, prefix) if doubt.drawing_id else None,
+            "id": ids.get(doubt.drawing_id),
             "kind": doubt.kind,
             "doubt": doubt.text,
         }
         for verdict in verdicts
-        for doubt in doubts_on(verdict.statement)
-    )
+        for doubt in (*doubts_on(verdict.statement), *further[verdict.page])
+        if not doubt.drawing_id or doubt.drawing_id in ids
+    ]
     write_table(file, ["source", "page", "plate", "id", "kind", "doubt"], rows)
+    return len(rows)

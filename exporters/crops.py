@@ -30,8 +30,21 @@ def crop_as_found(page: Pixels, drawing: Drawing) -> Pixels:
     return cv2.copyTo(crop, mask_of(drawing.outline, box), np.full_like(crop, 255))
 
 
-def upright(crop: Pixels, drawing: Drawing) -> Pixels:
-    """Mouth up and section left."""
-    if drawing.classes.get("position") == "BOTTOM":
-        crop = cv2.flip(crop, 0)
-    return cv2.flip(crop, 1) if drawing.classes.get("rotation") == "RIGHT" else crop
+def _flips(drawing: Drawing, section_side: str) -> tuple[bool, bool]:
+    """Top to bottom, and left to right."""
+    upside_down = drawing.classes.get("position") == "BOTTOM"
+    if section_side == "as-printed":
+        return upside_down, upside_down
+    return upside_down, drawing.classes.get("rotation") == ("RIGHT" if section_side == "left" else "LEFT")
+
+
+def is_mirrored(drawing: Drawing, section_side: str) -> bool:
+    """Two flips are half a turn, after which a stamp still reads as it should."""
+    return sum(_flips(drawing, section_side)) == 1
+
+
+def upright(crop: Pixels, drawing: Drawing, section_side: str = "left") -> Pixels:
+    """Mouth up, with the section on that side."""
+    for axis, flipped in enumerate(_flips(drawing, section_side)):
+        crop = cv2.flip(crop, axis) if flipped else crop
+    return crop

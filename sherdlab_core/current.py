@@ -1,5 +1,6 @@
 """A page's present values: what counts of all that was said, with what follows from it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -11,6 +12,14 @@ from sherdlab_core.workspace import Workspace
 
 # Typed in the editor to steer other columns, and no columns themselves.
 STEERING = ("figure", "page_scale")
+# Worked out for each export. A table may give a drawing a citation of its own.
+CITATION = "citation"
+MIRRORED = "mirrored"
+
+
+def folded(name: str) -> str:
+    """The form in which two spellings of a column's name are equal."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_") or name
 
 
 def settled(workspace: Workspace, verdicts: Iterable[Verdict], profile: Profile) -> Iterator[Verdict]:

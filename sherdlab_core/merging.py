@@ -2,11 +2,12 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sherdlab_core.current import STEERING, cells_of
+from sherdlab_core.current import CITATION, MIRRORED, STEERING, cells_of, folded
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import COLUMNS, FURTHER_COLUMNS, NO_SECTION, Profile
 from sherdlab_core.reading.headings import heading_in, name_of
@@ -15,8 +16,9 @@ from sherdlab_core.reading.measures import MEASURES
 from sherdlab_core.reading.numbers import plain
 from sherdlab_core.records import Sheet, Skipped, Verdict
 
+LONGEST_CELL = 32_767
 # The product's own account of a row. A table cannot change it.
-_READ_ONLY = {"source", "page", "confidence", "status", "model_version", "annotators", *FURTHER_COLUMNS}
+_READ_ONLY = {"source", "page", "confidence", "status", "model_version", "annotators", MIRRORED, *FURTHER_COLUMNS}
 _ID = re.compile(r"[0-9a-f]{12}-p\d+[ab]?-\d+$")
 _LIKE_A_DATE = re.compile(
     r"\d{4}-\d\d-\d\d.*|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-. ]+[^\W\d]{3}|[^\W\d]{3}[- ]\d\d|\d\d:\d\d.*"
@@ -39,12 +41,8 @@ class _Target:
     cells: dict[str, str]
 
 
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_") or name
-
-
 def is_header(cells: Sequence[str]) -> bool:
-    names = set(map(_folded, cells)) - {""}
+    names = set(map(folded, cells)) - {""}
     return len(names) > 1 and ("id" in names or {"plate", "number"} <= names)
 
 
@@ -54,11 +52,17 @@ def _place(plate: str, number: str) -> tuple[str, str]:
     return (heading[0] if heading else name_of(True, plate.upper())).key[1], plain(number).lstrip("0")
 
 
+def _as_read(text: str) -> str:
+    """Without what a table cannot carry: outer spaces, a guarding apostrophe, and more than a workbook's cell holds."""
+    text = unicodedata.normalize("NFC", text[:LONGEST_CELL]).replace("\r\n", "\n").strip()
+    return re.sub(r"^'[\s']*(?=[-=+@])", "", text)
+
+
 def _same(cell: str, value: str) -> bool:
     """A spreadsheet saves 007 as 7, and 12.0 as 12 or 12,0. That is no edit."""
     given, held = decimal_in(cell), decimal_in(value)
     if given is None or held is None or re.match(r"0\d", cell):
-        return cell == value
+        return _as_read(cell) == _as_read(value)
     return math.isclose(given, held)
 
 
@@ -83,10 +87,10 @@ class Merger:
         for target in targets.values():
             at_place[_place(target.cells.get("plate", ""), target.cells.get("number", ""))].append(target)
         own = (name for target in targets.values() for name in target.cells)
-        known = {_folded(name): name for name in (*own, *self.profile.names, *COLUMNS, *_READ_ONLY)}
+        known = {folded(name): name for name in (*own, *self.profile.names, *COLUMNS, CITATION, *_READ_ONLY)}
         said: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         for place, given in rows:
-            cells = {known.setdefault(_folded(name), name): cell for name, cell in given.items()}
+            cells = {known.setdefault(folded(name), name): cell for name, cell in given.items()}
             if len(cells) < len(given) or cells.keys() & STEERING:
                 raise SherdlabError(f"Rename a column: two mean the same, or one is called {' or '.join(STEERING)}.")
             try:
@@ -139,7 +143,7 @@ class Merger:
         if not cell:
             return cell
         if group := next((group for group in self.profile.classes if group.name == name), None):
-            value = next((value for value in group.values if _folded(value) == _folded(cell)), None)
+            value = next((value for value in group.values if folded(value) == folded(cell)), None)
             if value is None:
                 raise ValueError(f"{name} is {cell!r}, and must be one of {', '.join(group.values)}")
             return "" if value == NO_SECTION else value
@@ -158,7 +162,10 @@ class Merger:
         if _same(cell, held) or _same(value := self._value(target, name, cell), held):
             return
         change = Change(target.id, name, held, value)
-        if not self.overwrite and any(_same(value, row.get(name, "")) for row in self.exported.get(target.id, ())):
+        was_exported = any(_same(value, row.get(name, "")) for row in self.exported.get(target.id, ()))
+        if was_exported and name == CITATION and not held:
+            return  # it is the one that we made, and it goes on following the book, plate and number
+        if was_exported and not self.overwrite:
             self.stale.append(change)
         else:
             self.changes.append(change)

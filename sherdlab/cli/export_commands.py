@@ -1,22 +1,28 @@
-"""The commands that write an export folder."""
+"""The commands that write an export folder, and the one that says how to cite its books."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import sherdlab
 from sherdlab.cli import options as o
 from sherdlab.cli.commands import app
-from sherdlab.cli.messages import say_report
+from sherdlab.cli.export_options import with_export_options
+from sherdlab.cli.messages import counted, say_report
 
 
 def _finish(report: "sherdlab.Report") -> None:
     say_report(report)
+    if report.filtered:
+        typer.echo(f"The filters left out {counted(report.filtered, 'drawing')}.")
+    if report.unscaled:
+        typer.echo(f"The PDF sets apart {counted(report.unscaled, 'drawing')} of unknown scale.")
     raise typer.Exit(1 if report.skipped else 0)
 
 
 @app.command()
+@with_export_options
 def run(
     inputs: Annotated[list[Path], o.INPUTS],
     out: o.Out = o.DEFAULT_OUT,
@@ -29,8 +35,9 @@ def run(
     detector: o.DetectorWeights = None,
     classifier: o.ClassifierWeights = None,
     prefix: o.Prefix = None,
-    paper: o.Paper = "A4",
+    citation: Annotated[str | None, typer.Option(help="How to cite these files, such as 'Rossi 2004'.")] = None,
     yolo: Annotated[bool, typer.Option("--yolo", help="Also write a training set, of unreviewed labels.")] = False,
+    **options: Any,
 ) -> None:
     """Find the drawings and export them, with no review."""
     _finish(
@@ -46,19 +53,52 @@ def run(
             detector=detector,
             classifier=classifier,
             prefix=prefix,
-            paper=paper,
+            citation=citation,
             yolo=yolo,
+            **options,
         )
     )
 
 
 @app.command()
+@with_export_options
 def export(
     workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
     out: o.Out = o.DEFAULT_OUT,
     from_file: Annotated[Path | None, typer.Option("--from", help="Read this JSON export of Label Studio.")] = None,
     prefix: o.Prefix = None,
-    paper: o.Paper = "A4",
+    unreviewed: Annotated[
+        bool, typer.Option("--unreviewed", help="Also export the pages that are not accepted, such as those of a run.")
+    ] = False,
+    **options: Any,
 ) -> None:
     """Export the accepted pages."""
-    _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, paper=paper))
+    _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, unreviewed=unreviewed, **options))
+
+
+@app.command()
+def books(
+    book: Annotated[str | None, typer.Argument(help="A file, its name or id, or a pattern such as 'scan_*'.")] = None,
+    workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
+    citation: Annotated[str | None, typer.Option(help="Stands under its drawings, as 'Rossi 2004'.")] = None,
+    credit: Annotated[str | None, typer.Option(help="Its full reference and licence.")] = None,
+    plate_word: Annotated[str | None, typer.Option(help="What it calls a plate, as Taf. or fig. At first pl.")] = None,
+    prefix: Annotated[str | None, typer.Option(help="Text to put before the ids of its drawings.")] = None,
+    withheld: Annotated[
+        bool | None, typer.Option("--withhold/--release", help="Whether deposits leave its images out.")
+    ] = None,
+) -> None:
+    """List the workspace's books, or say how to cite one."""
+    from sherdlab.workflows.books import books, describe_book
+
+    if book is not None:
+        listed = describe_book(
+            workspace, book, citation=citation, credit=credit, plate_word=plate_word, prefix=prefix, withheld=withheld
+        )
+    elif {citation, credit, plate_word, prefix, withheld} == {None}:
+        listed = books(workspace)
+    else:
+        raise sherdlab.SherdlabError("Name the book, as in: sherdlab books rossi.pdf --citation 'Rossi 2004'")
+    for entry in listed:
+        notes = [f"prefix {entry.prefix}" * bool(entry.prefix), "images withheld" * entry.withheld, entry.credit]
+        typer.echo(f"{entry.id}  {entry.name}: " + "; ".join(filter(None, [f"cited as {entry.citation}", *notes])))

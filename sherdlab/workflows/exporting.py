@@ -1,16 +1,19 @@
-"""Accepted work to the export folder."""
+"""A workspace to the export folder."""
 
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from converters.label_studio.tasks import read_export
-from exporters.catalogue_pdf import paper_size
-from exporters.folder import Layout
+from exporters.catalogue import Catalogue
+from exporters.folder import preview_pdf
+from exporters.layout import Exporting
 from sherdlab.workflows.choices import Choices, Location
 from sherdlab.workflows.pulling import absorb, catch_up
 from sherdlab.workflows.report import Report
-from sherdlab.workflows.writing import write
+from sherdlab.workflows.writing import checked_layout, write
+from sherdlab_core.current import settled
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.workspace import Workspace
 
@@ -21,25 +24,38 @@ def export(
     *,
     from_file: Location | None = None,
     prefix: str | None = None,
-    paper: str = "A4",
+    unreviewed: bool = False,
+    **options: Unpack[Exporting],
 ) -> Report:
-    """Export the pages that have been accepted, and no others.
+    """Export the pages that have been accepted, and with `unreviewed` also the model's word on all others.
 
-    Their work is read from the workspace's Label Studio, running or not, or else from `from_file`,
+    People's work is read from the workspace's Label Studio, running or not, or else from `from_file`,
     a JSON export of it.
     """
-    paper_pt, opened = paper_size(paper), Workspace(Path(workspace))
+    opened = Workspace(Path(workspace))
     choices = Choices.of(opened).changed({}, prefix)
+    layout = checked_layout(opened, choices.profile, options)
     skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))[1]
-    judgement = opened.judgement()
-    accepted, states = judgement.accepted, Counter(verdict.state for verdict in judgement.verdicts.values())
-    if not accepted:
+    verdicts = opened.judgement().verdicts.values()
+    chosen = [verdict for verdict in verdicts if verdict.accepted or unreviewed]
+    left_out = Counter(verdict.state for verdict in verdicts if not (verdict.accepted or unreviewed))
+    if not chosen:
         causes = "".join(f"\n  {entry}" for entry in skipped)
         raise SherdlabError(
-            f"None of the {states.total()} pages in {workspace} has been accepted: {states['waiting']} wait for more "
-            f"people, and {states['disputed']} for an expert. Submit some in `sherdlab annotate`, "
-            f"or use `sherdlab run` to export without review.{causes}"
+            f"None of the {left_out.total()} pages in {workspace} has been accepted: {left_out['waiting']} wait for "
+            f"more people, and {left_out['disputed']} for an expert. Submit some in `sherdlab annotate`, "
+            f"or add --unreviewed to export without review.{causes}"
         )
     choices.store(opened)
-    report = write(opened, accepted, Path(out), Layout(choices.profile, choices.prefix, paper_pt, True), skipped)
-    return replace(report, waiting=states["unreviewed"] + states["waiting"], disputed=states["disputed"])
+    report = write(opened, chosen, Path(out), choices, layout, skipped, lambda verdict: verdict.accepted)
+    return replace(report, waiting=left_out["unreviewed"] + left_out["waiting"], disputed=left_out["disputed"])
+
+
+def preview(workspace: Location, *, plates: int = 1, unreviewed: bool = False, **options: Unpack[Exporting]) -> bytes:
+    """The first `plates` of the PDF that `export` would write. It stores nothing, and does not ask Label Studio."""
+    opened = Workspace(Path(workspace))
+    choices = Choices.of(opened)
+    layout = checked_layout(opened, choices.profile, options)
+    chosen = [verdict for verdict in opened.judgement().verdicts.values() if verdict.accepted or unreviewed]
+    verdicts = list(settled(opened, chosen, choices.profile))
+    return preview_pdf(opened, Catalogue.of(opened, verdicts, choices.profile, choices.prefix, layout), plates)

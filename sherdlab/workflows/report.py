@@ -21,3 +21,7 @@ class Report:
     """Pages that were left out because too few people have submitted them."""
     disputed: int = 0
     """Pages that were left out until an expert has settled them."""
+    filtered: int = 0
+    """Drawings that the filters left out."""
+    unscaled: int = 0
+    """Drawings that stand apart in a PDF at a true scale, because theirs is unknown."""

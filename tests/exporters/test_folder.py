@@ -8,9 +8,11 @@ from PIL import Image
 
 import exporters.folder
 from converters.sources import EXPORT_MANIFEST
-from exporters.catalogue_pdf import PAPERS, paper_size
+from exporters.catalogue import Catalogue
+from exporters.columns import columns_of
 from exporters.crops import crop_as_found
-from exporters.folder import Layout, write_export
+from exporters.folder import write_export
+from exporters.layout import PAPERS, Layout
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Drawing
 from tests.support import add_page, annotation, box, rows_of, verdict_of
@@ -23,7 +25,9 @@ def out(tmp_path):
 
 def export(workspace, out, paper="A4"):
     verdicts = [verdict_of(workspace, page) for page in workspace.pages()]
-    return write_export(workspace, verdicts, out, Layout(load_profile(), "", paper_size(paper), True), lambda: None)
+    layout = Layout.of({"paper": paper}, columns_of(load_profile(), ()))
+    catalogue = Catalogue.of(workspace, verdicts, load_profile(), "", layout)
+    return write_export(workspace, catalogue, out, verdicts, "sherdlab", lambda: None).kept
 
 
 def files_in(folder):

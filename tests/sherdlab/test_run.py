@@ -25,7 +25,8 @@ def test_a_book_becomes_the_whole_export_folder(demo_book, tmp_path):
 
     assert (result.returncode, result.stderr) == (0, "")
     rows = rows_of(tmp_path)
-    assert list(rows[0]) == [*COLUMNS, "votes", "agreement", "description_page", "inventory", "context"]
+    further = ["votes", "agreement", "description_page", "citation", "mirrored", "inventory", "context"]
+    assert list(rows[0]) == [*COLUMNS, *further]
     assert [row["page"] for row in rows] == ["1"] * 9 + ["2"] * 10 + ["3"] * 9
     assert {(row["status"], row["source"], row["id"][:4]) for row in rows} == {("unreviewed", "demo-book.pdf", "PNT-")}
     assert [row["rotation"] for row in rows[:9]] == ["LEFT"] * 4 + ["RIGHT"] + ["LEFT"] * 4

@@ -1,0 +1,1 @@
+"""The layout of catalogue.pdf. Lengths are in points, from the top left of the type area."""
