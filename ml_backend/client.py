@@ -1,9 +1,12 @@
 """Calls one Label Studio. Its token goes to that address and nowhere else."""
 
 import ipaddress
+import itertools
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +18,8 @@ from sherdlab_core.errors import SherdlabError
 _TIMEOUT_S = (10, 300)
 _PAGE_SIZE = 200
 _ACCESS_TOKEN_LIFE_S = 240
+# A change is stamped before it is committed.
+_LONGEST_TRANSACTION = timedelta(seconds=60)
 
 
 class StudioError(SherdlabError):
@@ -30,39 +35,61 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+def where(field: str, operator: str, value: int | str) -> Json:
+    """A condition on tasks. Text is a time, as `Studio.settled_until` gives it."""
+    kind = "Datetime" if isinstance(value, str) else "Number"
+    return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}
+
+
 class Studio:
     """Safe to share between threads."""
 
     def __init__(self, url: str, token: str, *, is_local: bool = False) -> None:
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.query:
             raise SherdlabError(
                 "Label Studio's address must look like https://host or http://host:8080, with no login in it."
             )
         self.url, self._token = url.rstrip("/"), token.strip()
         self._access, self._is_local = ("", 0.0), is_local or is_loopback(parts.hostname)
 
-    def _send(self, method: str, path: str, **options: Any) -> requests.Response:
+    def _send(self, method: str, path: str, *, may_refer: bool = False, **options: Any) -> requests.Response:
         session = requests.Session()
         # A proxy has no business with this machine's own traffic, and would see the token.
         session.trust_env = not self._is_local
         try:
             response = session.request(method, self.url + path, timeout=_TIMEOUT_S, allow_redirects=False, **options)
-        except requests.RequestException as error:
-            raise StudioError(f"Label Studio at {self.url} does not answer ({type(error).__name__}).") from error
+            if may_refer and response.status_code == 303:  # to a signed link, which needs no token
+                response = session.get(response.headers["Location"], timeout=_TIMEOUT_S, stream=True)
+        except (requests.RequestException, UnicodeError) as error:
+            raise StudioError(f"Label Studio at {self.url} does not answer ({type(error).__name__}).") from None
         if response.status_code >= 300:
             with response:
-                detail = next(response.iter_content(600), b"").decode(errors="replace")
-            message = f"Label Studio answered {response.status_code} to {method} {path.partition('?')[0]}: {detail}"
-            raise StudioError(message, response.status_code)
+                detail = self._without_secrets(next(response.iter_content(2000), b"").decode(errors="replace"), options)
+            message = f"Label Studio answered {response.status_code} to {method} {path.partition('?')[0]}"
+            raise StudioError(f"{message}: {response.headers.get('Location') or detail[:600]}", response.status_code)
         return response
+
+    def _without_secrets(self, answer: str, options: Json) -> str:
+        """An error page may quote the request."""
+        body = options["json"] if isinstance(options.get("json"), dict) else {}
+        sent = [value for name, value in body.items() if "pass" in name or "secret" in name]
+        for secret in filter(None, (self._token, self._access[0], *sent, *body.get("headers", {}).values())):
+            answer = answer.replace(secret, "...")
+        return answer
+
+    def _json(self, response: requests.Response) -> Any:
+        try:
+            return response.json()
+        except requests.JSONDecodeError as error:
+            raise StudioError(f"What answers at {self.url} is not a Label Studio. Give its address alone.") from error
 
     def _authorisation(self) -> str:
         if self._token.count(".") != 2:
             return f"Token {self._token}"
         # A personal token only buys short-lived ones.
         if time.monotonic() > self._access[1]:
-            access = self._send("POST", "/api/token/refresh/", json={"refresh": self._token}).json()["access"]
+            access = self._json(self._send("POST", "/api/token/refresh/", json={"refresh": self._token}))["access"]
             self._access = (access, time.monotonic() + _ACCESS_TOKEN_LIFE_S)
         return f"Bearer {self._access[0]}"
 
@@ -70,13 +97,13 @@ class Studio:
         return self._send(method, path, headers={"Authorization": self._authorisation()}, **options)
 
     def get(self, path: str, **query: Any) -> Any:
-        return self.request("GET", path, params=query).json()
+        return self._json(self.request("GET", path, params=query))
 
     def post(self, path: str, body: object) -> Any:
-        return self.request("POST", path, json=body).json()
+        return self._json(self.request("POST", path, json=body))
 
     def patch(self, path: str, body: object) -> Any:
-        return self.request("PATCH", path, json=body).json()
+        return self._json(self.request("PATCH", path, json=body))
 
     def is_up(self) -> bool:
         try:
@@ -85,21 +112,41 @@ class Studio:
             return False
         return True
 
+    def settled_until(self) -> str | None:
+        """By the server's own clock: every change that is stamped before this time can be seen by now."""
+        if not (date := self._send("GET", "/health").headers.get("Date")):
+            return None
+        now: datetime = parsedate_to_datetime(date)
+        return (now.astimezone(UTC) - _LONGEST_TRANSACTION).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+    def projects(self, include: str) -> Iterator[Json]:
+        for number in itertools.count(1):
+            page = self.get("/api/projects/", page=number, page_size=100, include=include, ordering="id")
+            yield from page["results"]
+            if not page["next"]:
+                return
+
     def members(self) -> list[Json]:
         return list(self.get("/api/users/"))
 
     def invitation_path(self) -> str:
         return f"/user/signup/?token={self.get('/api/invite')['token']}"
 
-    def tasks(self, project: int, include: str) -> Iterator[Json]:
-        """Every task, with the fields named in `include`. Paged by id, so a deletion meanwhile hides no other."""
+    def _first_tasks(self, project: int, include: str, conditions: Sequence[Json], count: int) -> Json:
+        view = {"filters": {"conjunction": "and", "items": conditions}, "ordering": ["tasks:id"]}
+        options = {"fields": "all", "include": include, "resolve_uri": "false", "page_size": count}
+        return dict(self.get("/api/tasks/", project=project, query=json.dumps(view), **options))
+
+    def task_count(self, project: int, *conditions: Json) -> int:
+        return int(self._first_tasks(project, "id", conditions, 1)["total"])
+
+    def tasks(self, project: int, include: str, *conditions: Json) -> Iterator[Json]:
+        """With the fields named in `include`. Paged by id, so a deletion meanwhile hides no other."""
         last_id = 0
         while True:
-            after = {"filter": "filter:tasks:id", "operator": "greater", "type": "Number", "value": last_id}
-            view = {"filters": {"conjunction": "and", "items": [after]}, "ordering": ["tasks:id"]}
-            options = {"fields": "all", "include": include, "resolve_uri": "false", "page_size": _PAGE_SIZE}
-            tasks = self.get("/api/tasks/", project=project, query=json.dumps(view), **options)["tasks"]
-            yield from tasks
-            if len(tasks) < _PAGE_SIZE:
+            page = self._first_tasks(project, include, [where("id", "greater", last_id), *conditions], _PAGE_SIZE)
+            yield from page["tasks"]
+            # A server may give fewer than it is asked for.
+            if not page["tasks"] or len(page["tasks"]) >= page["total"]:
                 return
-            last_id = tasks[-1]["id"]
+            last_id = page["tasks"][-1]["id"]

@@ -1,5 +1,6 @@
 """Gets a task's image from the places that the backend was configured with, and from no other."""
 
+import base64
 import io
 import re
 from collections.abc import Collection, Iterable
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 
 import requests
 
+from converters.buckets import BucketPath
 from converters.images import ImageFile
 from converters.label_studio.tasks import page_id_in
 from converters.rendering import Rendering
@@ -19,7 +21,10 @@ from sherdlab_core.workspace import Workspace
 
 LARGEST_BYTES = 200 * 2**20
 _CHUNK_BYTES = 2**20
-_SERVED_BY_STUDIO = re.compile(r"/(data/upload/|data/local-files/?\?d=|storage-data/uploaded/\?filepath=)")
+_SERVED_BY_STUDIO = re.compile(
+    r"(?:https?:/|(?=/))[^?]*?(/(?:data/upload/|data/local-files/?\?d=|storage-data/uploaded/\?filepath=).*)"
+)
+_IN_A_STORE = re.compile(r"(s3|gs|azure-blob)://")
 
 
 def _within_limit(size: int) -> None:
@@ -50,36 +55,31 @@ class ImageSources:
     def page_for(self, url: str) -> Page | None:
         if self.workspace is None:
             return None
-        page_id = page_id_in(url) or self.workspace.uploaded_as(url)
-        return self.workspace.page(page_id) if page_id else None
+        page = self.workspace.page(page_id_in(url) or "")
+        return page or self.workspace.page(self.workspace.uploaded_as(url) or "")
 
-    def fetch(self, url: str) -> bytes:
-        if url.startswith("s3://"):
-            return self._from_bucket(url)
+    def fetch(self, url: str, task_id: object = None) -> bytes:
+        if (stored := BucketPath.of(url)) and stored.bucket in self.buckets:
+            _within_limit((stored.head() or {}).get("ContentLength", 0))
+            if (content := stored.read()) is None:
+                raise UnreadableError(f"its image {stored} does not exist")
+            return content
         if self.studio is None:
             raise UnreadableError(
-                "its image is not in the workspace, and the backend was given no Label Studio (--url)"
+                "its image is not in the workspace, and the backend was given neither its bucket (--bucket) "
+                "nor a Label Studio (--url)"
             )
-        path = url.removeprefix(self.studio.url)
-        if not _SERVED_BY_STUDIO.match(path) or ".." in re.split(r"[/\\=]", unquote(path)):
-            raise UnreadableError("its image is not a file of the Label Studio that the backend was given")
+        is_in_a_store = bool(_IN_A_STORE.match(url)) and isinstance(task_id, int)
+        if is_in_a_store:
+            path = f"/tasks/{task_id}/resolve/?fileuri={base64.urlsafe_b64encode(url.encode()).decode()}"
+        else:
+            # Label Studio may know itself by another name than the one by which we reach it.
+            path = (_SERVED_BY_STUDIO.fullmatch(url) or ["", ""])[1]
+            if not path or ".." in re.split(r"[/\\=]", unquote(path)):
+                raise UnreadableError("its image is not a file of the Label Studio that the backend was given")
         try:
-            with self.studio.request("GET", path, stream=True) as response:
+            with self.studio.request("GET", path, stream=True, may_refer=is_in_a_store) as response:
                 return _gathered(response.iter_content(_CHUNK_BYTES), int(response.headers.get("Content-Length", 0)))
         except (StudioError, requests.RequestException) as error:
-            raise UnreadableError(f"its image cannot be fetched: {error}") from error
-
-    def _from_bucket(self, url: str) -> bytes:
-        bucket, _, key = url.removeprefix("s3://").partition("/")
-        if bucket not in self.buckets:
-            raise UnreadableError(f"its image is in the bucket {bucket!r}, which the backend was not given (--bucket)")
-        # Imported here because it takes longer than the rest of the backend.
-        import boto3
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        try:
-            stored = boto3.Session().client("s3").get_object(Bucket=bucket, Key=key)
-            with closing(stored["Body"]) as body:
-                return _gathered(body.iter_chunks(_CHUNK_BYTES), stored["ContentLength"])
-        except (BotoCoreError, ClientError) as error:
-            raise UnreadableError(f"its image cannot be fetched: {error}") from error
+            cause = error if isinstance(error, StudioError) else "the transfer broke off"
+            raise UnreadableError(f"its image cannot be fetched: {cause}") from error

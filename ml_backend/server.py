@@ -1,6 +1,7 @@
 """Runs the Flask app under waitress."""
 
 import logging
+import os
 import socket
 import threading
 from collections.abc import Iterator
@@ -11,8 +12,24 @@ from flask import Flask
 from waitress import wasyncore
 from waitress.server import create_server
 
-from ml_backend.app import LARGEST_REQUEST_BYTES, MOST_PREDICTING
+from ml_backend.app import LARGEST_REQUEST_BYTES, MOST_PREDICTING, Login
+from ml_backend.client import is_loopback
 from sherdlab_core.errors import SherdlabError
+
+
+def login_for(host: str) -> Login | None:
+    """From the environment, which a process list does not show. Raises if `host` needs one and there is none."""
+    user, password = os.environ.get("SHERDLAB_BACKEND_USER"), os.environ.get("SHERDLAB_BACKEND_PASSWORD")
+    if user and password:
+        if not f"{user}{password}".isascii() or ":" in user:  # Label Studio and Flask would code them differently
+            raise SherdlabError("The backend's user and password must be ASCII, and the user must hold no colon.")
+        return user, password
+    if user or password or not is_loopback(host):
+        raise SherdlabError(
+            f"Set both SHERDLAB_BACKEND_USER and SHERDLAB_BACKEND_PASSWORD to serve on {host}. "
+            "Only on 127.0.0.1 can the backend do without a login."
+        )
+    return None
 
 
 def listening(host: str, port: int) -> socket.socket:

@@ -4,15 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from exporters.layout import Exporting
     from sherdlab.workflows.agreeing import Agreement, consensus
     from sherdlab.workflows.annotating import Review, annotate
+    from sherdlab.workflows.books import books, describe_book
     from sherdlab.workflows.evaluating import Evaluation, evaluate
-    from sherdlab.workflows.exporting import export
+    from sherdlab.workflows.exporting import export, preview
     from sherdlab.workflows.importing import Merge, import_table
     from sherdlab.workflows.learning import train, use_model
     from sherdlab.workflows.overseeing import status
     from sherdlab.workflows.report import Report
     from sherdlab.workflows.running import run
+    from sherdlab_core.books import Book
     from sherdlab_core.errors import SherdlabError
     from sherdlab_core.merging import Change
     from sherdlab_core.records import Skipped
@@ -21,8 +24,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agreement",
+    "Book",
     "Change",
     "Evaluation",
+    "Exporting",
     "Merge",
     "Report",
     "Review",
@@ -31,10 +36,13 @@ __all__ = [
     "Status",
     "Training",
     "annotate",
+    "books",
     "consensus",
+    "describe_book",
     "evaluate",
     "export",
     "import_table",
+    "preview",
     "run",
     "status",
     "train",
@@ -47,7 +55,10 @@ _HOMES = {
     "sherdlab.workflows.annotating": ("Review", "annotate"),
     "sherdlab.workflows.comparing": ("Parallels", "similar"),
     "sherdlab.workflows.evaluating": ("Evaluation", "evaluate"),
-    "sherdlab.workflows.exporting": ("export",),
+    "sherdlab.workflows.exporting": ("export", "preview"),
+    "sherdlab.workflows.books": ("books", "describe_book"),
+    "sherdlab_core.books": ("Book",),
+    "exporters.layout": ("Exporting",),
     "sherdlab.workflows.importing": ("Merge", "import_table"),
     "sherdlab.workflows.learning": ("train", "use_model"),
     "sherdlab.workflows.overseeing": ("status",),
@@ -62,6 +73,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name in ("finds", "survey"):
+        return import_module(f"sherdlab.{name}")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(module), name)

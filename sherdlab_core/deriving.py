@@ -16,6 +16,13 @@ from sherdlab_core.vision.tracing import TracedPage
 
 Edits = Mapping[str, Mapping[str, str]]
 """A spreadsheet's values, by drawing id and column. An empty one clears the cell."""
+# Among an annotation's page fields, so that it passes through consensus. No profile can have this name.
+_UNASKED = "_unasked"
+
+
+def leaving_unasked(annotation: Statement, names: Sequence[str]) -> Statement:
+    """Its author never saw these classes and fields, so their absence clears nothing, and the model's hold."""
+    return replace(annotation, fields=annotation.fields | {_UNASKED: ",".join(names)}) if names else annotation
 
 
 def plate_of(drawing: Drawing, statement: Statement) -> str:
@@ -98,6 +105,7 @@ class Settler:
         self._traced = cache(lambda: TracedPage(pixels()))
 
     def settled(self, statement: Statement, edits: Edits) -> Statement:
+        statement = self._completed(statement)
         scales = self._marked_scales(statement)
         drawings = (
             self._drawing(statement, drawing, edits.get(str(drawing.id), {}), scale)
@@ -108,6 +116,29 @@ class Settler:
             drawings=tuple(drawings),
             passages=self._latest.passages,
             other_numbers=self._latest.other_numbers,
+        )
+
+    def _completed(self, statement: Statement) -> Statement:
+        if _UNASKED not in statement.fields:
+            return statement
+        unasked = statement.fields[_UNASKED].split(",")
+        proposed = {drawing.id: drawing for said in self._predictions for drawing in said.drawings}
+
+        def filled(own: dict[str, str], models: dict[str, str]) -> dict[str, str]:
+            kept = {name: value for name, value in own.items() if name != _UNASKED}
+            return {name: value for name, value in models.items() if name in unasked} | kept
+
+        def complete(drawing: Drawing) -> Drawing:
+            model = proposed.get(drawing.id, drawing)
+            # One that was drawn anew gets the model's fields anyway, and they must not look typed.
+            fields = drawing.fields if drawing.confidence is None else filled(drawing.fields, model.fields)
+            return replace(drawing, classes=filled(drawing.classes, model.classes), fields=fields)
+
+        return replace(
+            statement,
+            drawings=tuple(map(complete, statement.drawings)),
+            fields=filled(statement.fields, self._latest.fields),
+            bars=self._latest.bars if "bar" in unasked else statement.bars,
         )
 
     def _marked_scales(self, statement: Statement) -> Sequence[Scale | None]:

@@ -9,6 +9,7 @@ _MODULES = {
     "analysis": ("sklearn", "umap", "prince", "networkx", "plotly", "trimesh"),
     "survey": ("rasterio", "pyogrio", "shapely"),
     "cluster": ("distributed",),
+    "label-studio-ml": ("label_studio_ml",),
 }
 
 

@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 CREATE TABLE IF NOT EXISTS sheets (
     id TEXT PRIMARY KEY, source_id TEXT NOT NULL, source_name TEXT NOT NULL, number INTEGER NOT NULL,
     width_px INTEGER NOT NULL, height_px INTEGER NOT NULL, dpi REAL);
+CREATE INDEX IF NOT EXISTS sheets_of_source ON sheets (source_id);
 CREATE TABLE IF NOT EXISTS pages (
     id TEXT PRIMARY KEY, sheet_id TEXT NOT NULL REFERENCES sheets, half TEXT NOT NULL,
     left_px INTEGER NOT NULL, width_px INTEGER NOT NULL,
@@ -61,13 +62,19 @@ def _coder(kind: type[T]) -> TypeAdapter[T]:
     return _coders[kind] if kind in _coders else _coders.setdefault(kind, TypeAdapter(kind))
 
 
+def _on_a_disk(folder: Path) -> Path:
+    if folder.as_posix().lower().startswith("s3:/"):
+        raise SherdlabError("A workspace is a database, and cannot lie in a bucket. Give a folder on this machine.")
+    return folder
+
+
 class Workspace:
     """Safe to share between threads and processes: each call has a connection of its own."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         if (folder / INSIDE_EXPORT / DATABASE).exists():
             folder /= INSIDE_EXPORT
-        self.folder = folder.resolve()
+        self.folder = _on_a_disk(folder).resolve()
         self.page_images = self.folder / "images" / "pages"
         if not create and not (folder / DATABASE).exists():
             raise SherdlabError(f"There is no workspace in {folder}. Give the folder that annotate or run made.")
@@ -85,7 +92,8 @@ class Workspace:
 
     @classmethod
     def existing(cls, folder: Path) -> "Workspace | None":
-        return cls(folder) if (folder / DATABASE).exists() or (folder / INSIDE_EXPORT / DATABASE).exists() else None
+        files = (_on_a_disk(folder) / DATABASE, folder / INSIDE_EXPORT / DATABASE)
+        return cls(folder) if any(file.exists() for file in files) else None
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -119,6 +127,15 @@ class Workspace:
     def notes(self, prefix: str, kind: type[T]) -> dict[str, T]:
         rows = self._query("SELECT name, body FROM notes WHERE name GLOB ?", f"{prefix}*")
         return {name: _coder(kind).validate_json(body) for name, body in rows}
+
+    def note_names(self, prefix: str) -> list[str]:
+        return [name for (name,) in self._query("SELECT name FROM notes WHERE name GLOB ?", f"{prefix}*")]
+
+    def note_count(self, prefix: str) -> int:
+        return int(self._query("SELECT count(*) FROM notes WHERE name GLOB ?", f"{prefix}*")[0][0])
+
+    def drop_note(self, name: str) -> None:
+        self._query("DELETE FROM notes WHERE name = ?", name)
 
     def keep_notes(self, notes: Mapping[str, object]) -> None:
         rows = [(name, _coder(type(note)).dump_json(note).decode()) for name, note in notes.items()]
@@ -219,6 +236,16 @@ class Workspace:
     def history(self, page: Page) -> list[Statement]:
         with self._connection() as database:
             return self._history(database, page)
+
+    def revision(self) -> int:
+        """Grows whenever anybody says anything about a page."""
+        return int(self._query("SELECT max(sequence) FROM statements")[0][0] or 0)
+
+    def has_annotators(self) -> bool:
+        """Whether it holds work that is signed with the number of a Label Studio's user."""
+        return bool(
+            self._query("SELECT 1 FROM statements WHERE json_extract(body, '$.author') GLOB ? LIMIT 1", "annotator-*")
+        )
 
     def prediction(self, page: Page, model_version: str) -> Statement | None:
         return latest_prediction(self.history(page), model_version)

@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,34 @@ os.environ.update(
     YOLO_OFFLINE="true",
     YOLO_AUTOINSTALL="false",
 )
-for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY", "SHERDLAB_BACKEND_USER", "SHERDLAB_BACKEND_PASSWORD"):
-    os.environ.pop(name, None)
+for name in list(os.environ):
+    if name.startswith(("LABEL_STUDIO_", "SHERDLAB_", "AWS_ENDPOINT", "AWS_PROFILE")) and name != "SHERDLAB_DATA":
+        del os.environ[name]
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="session")
+def _s3_server():
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def bucket(_s3_server, monkeypatch):
+    """An empty bucket on a real S3 server, which commands started from the test use too."""
+    import boto3
+
+    monkeypatch.setenv("AWS_ENDPOINT_URL", _s3_server)
+    return boto3.Session().resource("s3").create_bucket(Bucket=f"library-{uuid.uuid4().hex[:8]}")
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from training import missing_extra
+from sherdlab_core.extras import missing_extra
 from training.calibration import calibrated
 from training.generator.library import Library, load_library
 
@@ -32,7 +32,7 @@ def rebuild(
     only: Annotated[Network | None, Option(help="Train this network and stop, to run the two side by side.")] = None,
 ) -> None:
     """Train the detector and the classifier, on a GPU if there is one. The same command resumes."""
-    if remedy := missing_extra():
+    if remedy := missing_extra("train"):
         print(f"Training {remedy}", file=sys.stderr)
         raise typer.Exit(2)
     if drawings and not (drawings / "seidensticker2021/labels.csv").exists():

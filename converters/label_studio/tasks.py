@@ -10,12 +10,16 @@ from urllib.parse import unquote
 
 import msgspec
 
+from converters.label_studio.dialects import OURS, Dialect
 from converters.label_studio.results import Json, statement_in
+from sherdlab_core.deriving import leaving_unasked
 from sherdlab_core.doubts import doubts_on, in_plain_text
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.records import Page, Statement
 
-_PAGE_URL = re.compile(r"/data/local-files/\?d=pages/([0-9a-f]+-p\d+[ab]?)\.png$")
+UPLOADED_PAGE = "sherdlab-"
+"""Before a page's id, in the name of its file in somebody else's Label Studio."""
+_PAGE_URL = re.compile(rf"(?:[/=]pages/|-{UPLOADED_PAGE})([0-9a-f]+-p\d+[ab]?)\.png$")
 
 
 def doubts_cell(prediction: Statement) -> Json:
@@ -23,17 +27,21 @@ def doubts_cell(prediction: Statement) -> Json:
     return {"doubts": " ".join(in_plain_text(doubts_on(prediction)))}
 
 
-def task_data(page: Page) -> Json:
-    """The URL is relative, so that it survives a change of port."""
-    sheet = page.sheet
-    data = {"image": f"/data/local-files/?d=pages/{page.id}.png", "source": sheet.source_name, "page": sheet.number}
-    return data | ({"half": {"a": "left", "b": "right"}[page.half]} if page.half else {})
+def local_url(page: Page) -> str:
+    """Relative, so that it survives a change of port."""
+    return f"/data/local-files/?d=pages/{page.id}.png"
 
 
-def image_url(task: Json) -> str:
+def task_data(page: Page, url: str | None = None, dialect: Dialect = OURS) -> Json:
+    data: Json = dict.fromkeys(dialect.other_keys, "") | {"source": page.sheet.source_name, "page": page.sheet.number}
+    data |= {"half": {"a": "left", "b": "right"}[page.half]} if page.half else {}
+    return {dialect.image_key: ""} | data | {dialect.image_key: url or local_url(page)}
+
+
+def image_url(task: Json, dialect: Dialect = OURS) -> str:
     data = task.get("data") if isinstance(task, dict) else None
     # Label Studio files an upload under this key until a config names it.
-    url = data.get("image", data.get("$undefined$")) if isinstance(data, dict) else None
+    url = data.get(dialect.image_key, data.get("$undefined$")) if isinstance(data, dict) else None
     if not isinstance(url, str):
         raise UnreadableError("it has no image")
     return url
@@ -46,6 +54,8 @@ def page_id_in(url: str) -> str | None:
 
 def uploaded_name(url: str) -> str:
     """Label Studio puts eight hex digits before the name of an upload."""
+    if re.match(r"(?!http)[\w-]+://", url):  # the key of an object in a store is not quoted
+        return url.rpartition("/")[2]
     return re.sub(r"^[0-9a-f]{8}-", "", re.split(r"[/=]", unquote(url))[-1])
 
 
@@ -74,14 +84,15 @@ def statement_about(annotation: Json) -> Statement:
     )
 
 
-def statements_in(task: Json, page: Page) -> list[Statement]:
+def statements_in(task: Json, page: Page, dialect: Dialect = OURS) -> list[Statement]:
     """What people have submitted or skipped. Drafts and predictions are nobody's word."""
     statements = []
     try:
         for annotation in task.get("annotations") or ():
             about = statement_about(annotation)
             # A skip holds a copy of the whole prediction.
-            said = statement_in([] if about.kind == "skip" else annotation["result"], page.size_px)
+            said = statement_in([] if about.kind == "skip" else dialect.incoming(annotation["result"]), page.size_px)
+            said = leaving_unasked(said, dialect.unasked)
             statements.append(replace(about, drawings=said.drawings, fields=said.fields, bars=said.bars))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise UnreadableError.malformed(error) from error

@@ -3,18 +3,19 @@
 import json
 import os
 import secrets
-import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ml_backend.client import Studio
 from ml_backend.embedded.address import LOOPBACK, Address
+from ml_backend.embedded.databases import SETTING, Postgres, Sqlite, fingerprint
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import write_atomically
 from sherdlab_core.workspace import Workspace
@@ -34,39 +35,45 @@ class EmbeddedStudio:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._folder = workspace.folder / "label-studio"
-        self._database = self._folder / "label_studio.sqlite3"
         self.log_file = self._folder / "server.log"
         self.address = Address()
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
     def account(self) -> Account:
-        file = self._folder / "account.json"
+        file = self._private_folder() / "account.json"
         if not file.exists():
             account = Account(OWNER, secrets.token_hex(10), secrets.token_hex(20))
             write_atomically(file, json.dumps(asdict(account)).encode())
             file.chmod(0o600)
         return Account(**json.loads(file.read_bytes()))
 
+    @property
+    def database(self) -> Sqlite | Postgres:
+        if not self._workspace.setting("postgresql"):
+            return Sqlite(self._folder / "label_studio.sqlite3")
+        if not (database := Postgres.from_environment()):
+            raise SherdlabError(f"This workspace's Label Studio is kept in PostgreSQL. Set {SETTING} to its database.")
+        return database
+
     def fingerprint(self) -> str | None:
-        """Changes whenever an annotation does, and can be read while Label Studio is not running."""
-        if not self._database.exists():
-            return None
-        with closing(sqlite3.connect(self._database, timeout=60)) as database:
-            try:
-                return str(
-                    database.execute(
-                        "SELECT count(*), max(updated_at), total(id * ground_truth) FROM task_completion"
-                    ).fetchone()
-                )
-            except sqlite3.OperationalError:  # its first start was interrupted
-                return None
+        return fingerprint(self.database)
+
+    def check_is_ours(self, database: Postgres) -> None:
+        """Raises unless the database holds this workspace's Label Studio, or may become it."""
+        tokens = {token for (token,) in database.rows("SELECT key FROM authtoken_token")}
+        if tokens and self.account.token not in tokens:
+            raise SherdlabError(f"The database of {SETTING} holds another Label Studio. Give each workspace its own.")
+        if not tokens and self._workspace.has_annotators() and self._workspace.setting("postgresql"):
+            raise SherdlabError(
+                f"The database of {SETTING} is empty, and new users would get the numbers of this workspace's "
+                "annotators. Give the one that it used, or restore its dump there."
+            )
 
     def _environment(self, address: Address) -> dict[str, str]:
         ours = {
             "BASE_DATA_DIR": str(self._folder),
-            "DATABASE_NAME": str(self._database),
-            "DJANGO_DB": "sqlite",
+            **self.database.settings(),
             **address.settings(),
             "DEBUG": "false",
             # A page that somebody opened and left goes to the next person after an hour, not a day.
@@ -97,6 +104,7 @@ class EmbeddedStudio:
             "AWS_EC2_METADATA_DISABLED": "true",
             "no_proxy": LOOPBACK,
             "PYTHONUTF8": "1",
+            "SHERDLAB_PARENT": str(os.getpid()),
         }
 
     def check_alive(self) -> None:
@@ -111,22 +119,28 @@ class EmbeddedStudio:
             return None
         return Studio(self._workspace.setting("studio_url"), self.account.token, is_local=True)
 
-    def _lock(self) -> FileLock:
-        # The folder holds the password, and people's sessions.
+    def _private_folder(self) -> Path:
+        # It holds the password, and people's sessions.
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        return FileLock(self._folder / "running.lock", timeout=0, thread_local=False)
+        return self._folder
 
-    @contextmanager
-    def started(self, address: Address) -> Iterator[Callable[[], Studio]]:
-        """Yields at once, with a function that waits until Label Studio answers."""
+    def _lock(self) -> FileLock:
+        return FileLock(self._private_folder() / "running.lock", timeout=0, thread_local=False)
+
+    def held(self) -> AbstractContextManager[object]:
+        """Only one command at a time sends a workspace's pages to a Label Studio."""
         try:
-            lock = self._lock().acquire()
+            return self._lock().acquire()
         except Timeout as error:
             url = self._workspace.setting("studio_url")
             raise SherdlabError(
                 f"This workspace is already open at {url}. Use that, or stop it with Ctrl-C first."
             ) from error
-        with lock, self.log_file.open("wb") as log:
+
+    @contextmanager
+    def started(self, address: Address) -> Iterator[Callable[[], Studio]]:
+        """Yields at once, with a function that waits until Label Studio answers."""
+        with self.held(), self.log_file.open("wb") as log:
             self.address = address = replace(address, port=address.free_port())
             studio = Studio(address.own_url, self.account.token, is_local=True)
             self._workspace.remember("studio_url", studio.url)
@@ -134,7 +148,7 @@ class EmbeddedStudio:
             options += ["--internal-host", address.host]
             # In a group of its own, so that Ctrl-C leaves it running for the last pull.
             with subprocess.Popen(
-                [sys.executable, "-P", "-m", "ml_backend.embedded", str(os.getpid()), "start", *options],
+                [sys.executable, "-P", "-m", "ml_backend.embedded", "start", *options],
                 env=self._environment(address),
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -62,7 +62,7 @@ def demo(
 
 @app.command()
 def annotate(
-    inputs: Annotated[list[Path] | None, o.INPUTS] = None,
+    inputs: Annotated[list[str] | None, o.INPUTS] = None,
     workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
     pages: o.Pages = None,
     split_spreads: o.SplitSpreads = False,
@@ -73,6 +73,9 @@ def annotate(
     detector: o.DetectorWeights = None,
     classifier: o.ClassifierWeights = None,
     prefix: o.Prefix = None,
+    url: o.ServerUrl = None,
+    project: Annotated[int | None, typer.Option(help="The number of a project on that server to attach to.")] = None,
+    images: Annotated[str | None, typer.Option(help="Show the page images from this s3:// folder.")] = None,
     overlap: o.Overlap = None,
     experts: o.Experts = None,
     train_every: o.TrainEvery = None,
@@ -95,6 +98,9 @@ def annotate(
         detector=detector,
         classifier=classifier,
         prefix=prefix,
+        url=url,
+        project=project,
+        images=images,
         overlap=overlap,
         experts=experts or None,
         train_every=train_every,
@@ -156,6 +162,9 @@ def serve(
     ] = None,
     workspace: Annotated[Path | None, typer.Option(help="Take images from this workspace.")] = None,
     bucket: Annotated[list[str] | None, typer.Option(help="Take images from this S3 bucket. Repeatable.")] = None,
+    project: Annotated[
+        list[str] | None, typer.Option(help="ID=WORKSPACE or ID=PROFILE: a project's own model. Repeatable.")
+    ] = None,
     confidence: o.Confidence = None,
     margin_mm: o.Margin = None,
     profile: o.ProfileFile = None,
@@ -172,6 +181,7 @@ def serve(
         workspace=workspace,
         studio_url=url,
         buckets=bucket or (),
+        projects=project or (),
         profile=profile,
         model=model,
         detector=detector,

@@ -47,14 +47,29 @@ def _for_a_team(review: "Review") -> str:
     return "\n".join(lines) + "\n\n"
 
 
+def _on_a_server(review: "Review") -> str:
+    lines = [
+        f"  Experts   {', '.join(review.experts)}",
+        *[f"  Disputes  {review.disputes_url}"] * bool(review.disputes_url),
+    ]
+    if not review.has_smart_rectangle:
+        lines.append(
+            "\nIt cannot reach this machine, so the smart rectangle is off. --host and --public-url let it in."
+        )
+    return "\n".join(lines) + "\n\n"
+
+
+def _login(review: "Review") -> str:
+    team = _for_a_team(review) if review.is_shared or review.disputes_url else ""
+    return f"  Email     {review.email}\n  Password  {review.password}\n\n{team}"
+
+
 def say_review(review: "Review", export_command: str) -> None:
     say_skipped(review.skipped)
     typer.echo(
         f"Label Studio is ready with {counted(review.pages, 'page')}.\n\n"
         f"  Open      {review.project_url}\n"
-        f"  Email     {review.email}\n"
-        f"  Password  {review.password}\n\n"
-        f"{_for_a_team(review) if review.is_shared or review.disputes_url else ''}"
+        f"{_login(review) if review.password else _on_a_server(review)}"
         f"Export what you have submitted, now or later:\n\n  {export_command}\n\n"
         "Press Ctrl-C to stop. The same command resumes."
     )

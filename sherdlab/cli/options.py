@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-INPUTS = Argument(metavar="INPUT...", help="PDFs, images, or folders of them.", show_default=False)
+INPUTS = Argument(metavar="INPUT...", help="PDFs, images, or folders of them, also as s3://.", show_default=False)
 Out = Annotated[Path, Option(help="The export folder.")]
 WorkspaceFolder = Annotated[Path, Option("--workspace", help="The folder that keeps the pages and all corrections.")]
 Pages = Annotated[str | None, Option(help="Pages of each file, counted from 1, such as 3-10,15,40-")]
@@ -18,6 +18,14 @@ DetectorWeights = Annotated[str | None, Option("--detector", help="An Ultralytic
 ClassifierWeights = Annotated[str | None, Option("--classifier", help="A PyPotteryLens .pth, or hf://owner/name/file.")]
 Prefix = Annotated[str | None, Option(help="Text to put before every id, such as a site code.")]
 Paper = Annotated[str, Option(help="For catalogue.pdf: A3, A4, A5, Letter or Legal.")]
+ServerUrl = Annotated[
+    str | None,
+    Option(
+        "--url",
+        help="Use this Label Studio, with the token in LABEL_STUDIO_API_KEY. "
+        "Then --host, --port and --public-url are the backend's.",
+    ),
+]
 StudioPort = Annotated[int | None, Option("--port", help="Label Studio's port. Else 8080, or any that is free.")]
 StudioHost = Annotated[str, Option("--host", help="0.0.0.0 lets other machines in.")]
 PublicUrl = Annotated[

@@ -3,19 +3,21 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
+from converters.buckets import BucketPath
 from ml_backend.embedded.address import LOOPBACK, Address
-from ml_backend.embedded.launcher import EmbeddedStudio
+from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
 from sherdlab.workflows.choices import Choices, Finding, Location
 from sherdlab.workflows.ingesting import ingest, survey
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.pulling import has_news, pull
-from sherdlab.workflows.schooling import Trainer
 from sherdlab.workflows.steward import Steward
 from sherdlab.workflows.teamwork import team_settings
+from sherdlab.workflows.venues import Backend, Server, hosted
+from sherdlab_core.errors import SherdlabError
 from sherdlab_core.records import Skipped
 from sherdlab_core.workspace import Workspace
 
@@ -29,22 +31,31 @@ class Review:
     project_id: int
     project_url: str
     disputes_url: str | None
-    invitation_url: str = field(repr=False)
-    is_shared: bool
     overlap: int
     experts: tuple[str, ...]
     email: str
-    password: str = field(repr=False)
-    token: str = field(repr=False)
     pages: int
     skipped: tuple[Skipped, ...]
+    has_smart_rectangle: bool
+    """Whether Label Studio reaches the backend."""
     _check_alive: Callable[[], None] = field(repr=False)
+    is_shared: bool = False
+    invitation_url: str = field(default="", repr=False)
+    """Empty on somebody else's server, as the next two are."""
+    password: str = field(default="", repr=False)
+    token: str = field(default="", repr=False)
 
     def wait(self) -> None:
-        """Block until Ctrl-C. Raises `SherdlabError` if Label Studio stops by itself."""
+        """Block until Ctrl-C. Raises `SherdlabError` if the workspace's own Label Studio stops by itself."""
         while True:
             self._check_alive()
             time.sleep(0.5)
+
+
+def _images_setting(images: str | None) -> dict[str, object]:
+    if images is not None and not BucketPath.of(images):
+        raise SherdlabError(f"--images takes a folder in a bucket, such as s3://scans/sherdlab, not {images}.")
+    return {"images": images} if images else {}
 
 
 @contextmanager
@@ -55,6 +66,9 @@ def annotate(
     pages: str | None = None,
     split_spreads: bool = False,
     prefix: str | None = None,
+    url: str | None = None,
+    project: int | None = None,
+    images: str | None = None,
     port: int | None = None,
     host: str = LOOPBACK,
     public_url: str | None = None,
@@ -66,47 +80,59 @@ def annotate(
 ) -> Iterator[Review]:
     """Add `inputs` to the workspace, and run Label Studio and the backend on it for the length of the block.
 
-    `inputs` may be empty to resume. `prefix`, `overlap`, `experts`, the training options and the `finding` options
-    stay as they were last given for this workspace.
+    With `url`, that Label Studio is used, and `host`, `port` and `public_url` are the backend's. `inputs` may be empty
+    to resume. Every option from `prefix` on but those three stays as it was last given for this workspace.
     """
     earlier, address = Workspace.existing(Path(workspace)), Address(host, port, public_url)
     choices = Choices.of(earlier).changed(finding, prefix)
-    settings = team_settings(earlier, overlap, experts, train_every, train_steps)
+    server = Server.reached(earlier, url, project, choices.profile, address)
+    if overlap is None and server and server.project:
+        overlap = server.project["maximum_annotations"]
+    owner = server.owner if server else OWNER
+    settings = team_settings(earlier, owner, overlap, experts, train_every, train_steps) | _images_setting(images)
     finder = choices.finder(earlier)
     files = survey(inputs, pages)
-    files.require_any(files.sources or (earlier.pages() if earlier and not files.skipped else ()))
+    # On a server, people can add the images themselves.
+    if files.skipped or not server:
+        files.require_any(files.sources or (earlier.pages() if earlier and not files.skipped else ()))
     opened = earlier or Workspace(Path(workspace), create=True)
     embedded = EmbeddedStudio(opened)
     with ExitStack() as stack:
-        ready = stack.enter_context(embedded.started(address))
+        venue = server.joined(opened, choices.profile) if server else hosted(opened, embedded, address)
+        ready = stack.enter_context(venue)
         ingest(opened, finder, files, split_spreads)
-        files.require_any(opened.pages())
+        if files.sources:
+            files.require_any(opened.pages())
         with progress_bar("Starting Label Studio (the first start takes about a minute)", None):
             studio = ready()
         with progress_bar("Sending pages to Label Studio", None):
             opened.remember_all(settings)
             # First, so that a page whose task is gone comes back with the last work on it.
-            if has_news(opened, embedded):
-                pull(opened, embedded, studio)
-            trainer = Trainer(opened, opened.setting("train_every"), opened.setting("train_steps"))
-            steward = Steward(opened, embedded, studio, choices, finder, trainer)
+            if opened.setting("choices") and has_news(opened):
+                pull(opened, studio)
+            steward = Steward(opened, studio, server.backend if server else Backend(), choices, finder)
             choices.store(opened)
             stack.enter_context(steward.at_work())
-        account, public, team = embedded.account, embedded.address.url_for_others, opened.team
-        url = public if public_url else studio.url
-        yield Review(
+        public = studio.url if server else embedded.address.url_for_others
+        review = Review(
             url=studio.url,
             project_id=steward.project.id,
-            project_url=f"{url}/projects/{steward.project.id}/data",
+            project_url=f"{public if public_url else studio.url}/projects/{steward.project.id}/data",
             disputes_url=f"{public}/projects/{steward.disputes.id}/data" if steward.disputes else None,
-            invitation_url=public + studio.invitation_path(),
-            is_shared=address.is_shared or team.overlap > 1,
-            overlap=team.overlap,
-            experts=team.experts,
-            email=account.email,
-            password=account.password,
-            token=account.token,
+            overlap=opened.team.overlap,
+            experts=opened.team.experts,
+            email=owner,
             pages=len(opened.pages()),
             skipped=(*files.skipped, *steward.pusher.skipped.values()),
+            has_smart_rectangle=steward.is_connected,
             _check_alive=embedded.check_alive,
         )
+        if not server:
+            review = replace(
+                review,
+                is_shared=address.is_shared or review.overlap > 1,
+                invitation_url=public + studio.invitation_path(),
+                password=embedded.account.password,
+                token=embedded.account.token,
+            )
+        yield review

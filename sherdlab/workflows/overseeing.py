@@ -1,5 +1,6 @@
 """The status of a workspace."""
 
+import logging
 from pathlib import Path
 
 from exporters.status_page import status_page
@@ -16,7 +17,8 @@ def status(workspace: Location, out: Location | None = None) -> Status:
     opened = Workspace(Path(workspace))
     if out and Path(out).suffix.casefold() not in (".html", ".htm"):
         raise SherdlabError(f"The status page needs a name that ends in .html, not {out}.")
-    catch_up(opened)
+    for skipped in catch_up(opened):
+        logging.getLogger(__name__).warning("Skipped %s", skipped)
     found = status_of(opened, Choices.of(opened).model_version(opened))
     if out:
         Path(out).parent.mkdir(parents=True, exist_ok=True)

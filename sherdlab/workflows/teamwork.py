@@ -8,12 +8,12 @@ from sherdlab.workflows.learning import USUAL_STEPS, checked_steps
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.workspace import Workspace
 
-_USUAL = {"overlap": 1, "experts": [OWNER], "train_every": 20, "train_steps": USUAL_STEPS}
 _MOST_PEOPLE = 50
 
 
 def team_settings(
     earlier: Workspace | None,
+    owner: str,
     overlap: int | None,
     experts: Iterable[str] | None,
     train_every: int | None,
@@ -29,8 +29,12 @@ def team_settings(
         addresses = [name.strip().casefold() for name in ([experts] if isinstance(experts, str) else experts)]
         if wrong := [name for name in addresses if not re.fullmatch(r"[^@\s,;]+@[^@\s,;]+", name)]:
             raise SherdlabError(f"Name each expert by the one address with which they log in, not {wrong[0]!r}.")
+    # A workspace that moves to a server has a new owner.
+    if addresses is None and earlier and earlier.setting("experts") == [OWNER]:
+        addresses = [owner]
+    usual_settings = {"overlap": 1, "experts": [owner], "train_every": 20, "train_steps": USUAL_STEPS}
     given = (overlap, addresses, train_every, None if steps is None else checked_steps(steps))
     return {
         name: next(value for value in (new, earlier and earlier.setting(name), usual) if value is not None)
-        for (name, usual), new in zip(_USUAL.items(), given, strict=True)
+        for (name, usual), new in zip(usual_settings.items(), given, strict=True)
     }

@@ -5,11 +5,9 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import boto3
 import pytest
 import requests
 from flask import Flask, redirect, request
-from moto.server import ThreadedMotoServer
 from PIL import Image
 
 import ml_backend.images
@@ -112,23 +110,26 @@ def test_images_and_tokens_stay_with_the_configured_label_studio(finder, hosts, 
     studio, other, calls = hosts
     (tmp_path / "local.png").write_bytes(png)
     images = ImageSources(studio=Studio(studio, "secret"))
+    # Whatever host a task names, its file is asked of the configured Label Studio.
+    served = [
+        "/data/upload/1/a.png",
+        f"{other}/labels/data/upload/1/b.png",
+        f"{studio}@{other.removeprefix('http://')}/data/upload/1/c.png",
+    ]
     refused = [
-        f"{other}/data/upload/1/a.png",
-        f"{studio}@{other.removeprefix('http://')}/data/upload/1/a.png",
-        f"{other.removeprefix('http:')}/data/upload/1/a.png",
+        f"{other}/a.png",
         "/api/current-user/token",
         "/data/upload/%2e%2e/%2e%2e/api/users",
         str(tmp_path / "local.png"),
         (tmp_path / "local.png").as_uri(),
-        "s3://unlisted/a.png",
         "/data/upload/1/moved.png",
     ]
 
-    found = counts(finder, images, "/data/upload/1/a.png", f"{studio}/data/upload/1/b.png", *refused, hostname=other)
+    found = counts(finder, images, *served, *refused, hostname=other)
 
-    assert found == [9, 9] + [0] * len(refused)
+    assert found == [9, 9, 9] + [0] * len(refused)
     assert calls["other"] == []
-    assert calls["studio"] == [(f"data/upload/1/{name}.png", "Token secret") for name in ("a", "b", "moved")]
+    assert calls["studio"] == [(f"data/upload/1/{name}.png", "Token secret") for name in ("a", "b", "c", "moved")]
 
 
 def test_setup_cannot_point_the_backend_at_a_host(finder, hosts):
@@ -148,20 +149,12 @@ def test_an_image_past_the_limit_is_refused(finder, hosts, monkeypatch, caplog):
     assert "over the limit" in caplog.text
 
 
-def test_only_the_configured_bucket_is_read(finder, png, monkeypatch):
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    try:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
-        s3 = boto3.Session().client("s3")
-        for bucket in ("scans", "private"):
-            s3.create_bucket(Bucket=bucket)
-            s3.put_object(Bucket=bucket, Key="Tav. 1 #é+.png", Body=png)
-        urls = ["s3://scans/Tav. 1 #é+.png", "s3://private/Tav. 1 #é+.png", "s3://scans/absent.png"]
+def test_only_the_configured_bucket_is_read(finder, png, bucket):
+    bucket.put_object(Key="Tav. 1 #é+.png", Body=png)
+    urls = [f"s3://{bucket.name}/Tav. 1 #é+.png", f"s3://{bucket.name}/absent.png"]
 
-        assert counts(finder, ImageSources(buckets=["scans"]), *urls) == [9, 0, 0]
-    finally:
-        server.stop()
+    assert counts(finder, ImageSources(buckets=[bucket.name]), *urls) == [9, 0]
+    assert counts(finder, ImageSources(buckets=["another"]), *urls) == [0, 0]
 
 
 def test_tasks_that_time_does_not_reach_are_left_without_a_prediction(finder):
@@ -172,7 +165,7 @@ def test_the_quick_routes_answer_while_every_prediction_is_stuck(finder):
     release, entered, events = threading.Event(), [], []
 
     class Stuck(Predictor):
-        def predict(self, tasks, context):
+        def predict(self, *_):
             entered.append(1)
             release.wait()
             return []
