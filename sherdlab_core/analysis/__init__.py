@@ -1,0 +1,1 @@
+"""What can be learnt from the finds once they are catalogued."""

@@ -1,0 +1,1 @@
+"""Comparing drawings by the shape of their vessels."""
