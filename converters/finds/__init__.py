@@ -1,0 +1,1 @@
+"""Tables of finds and of sectors, as excavators keep them."""

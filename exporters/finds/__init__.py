@@ -1,0 +1,1 @@
+"""The folder that `sherdlab finds` writes."""

@@ -1,0 +1,1 @@
+"""Where the finds of an excavation lie, and what lies with what."""
