@@ -66,9 +66,9 @@ def _attributes(unit: np.ndarray, sector: np.ndarray, random: np.random.Generato
             object
         )
     # In eight sectors of each rich unit, the stones are mostly of one rare value and the bones of another.
-    for rich, pair in product(_CLUSTERS, _PAIRS):
+    for rich, (turn, pair) in product(_CLUSTERS, enumerate(_PAIRS)):
         sectors, sizes = np.unique(sector[unit == rich], return_counts=True)
-        chosen = np.isin(sector, random.choice(sectors[np.argsort(-sizes)[:30]], 8, replace=False))
+        chosen = np.isin(sector, random.choice(sectors[np.argsort(-sizes)[turn:30:2]], 8, replace=False))
         for name, side in zip(pair, (is_stone, ~is_stone), strict=True):
             table[name][chosen & side & (random.random(len(unit)) < 0.8)] = f"{name} 10"
         links.add((rich, *(f"{name} 10" for name in pair)))

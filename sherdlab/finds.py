@@ -62,14 +62,12 @@ def networks(
     *,
     thresholds: Sequence[float] = (46, 40),
     fdr: float = 0.05,
-    permutations: int = 499,
-    seed: int = 0,
 ) -> Networks:
     """Which values of the attributes share sectors. `sector` and `unit` give a name for each row."""
     sectors = pd.factorize(np.asarray(sector))[0]
     units = pd.Series(np.full(len(sectors), NO_UNIT) if unit is None else np.asarray(unit), dtype="string")
     if not 0 < len(attributes) == len(sectors) == len(units) or (sectors < 0).any():
         raise SherdlabError("Each row of the attributes needs one sector, and one unit if any are given.")
-    values, rule = attributes.astype("string").fillna(""), LinkRule(thresholds, fdr, permutations)
+    values, rule = attributes.astype("string").fillna(""), LinkRule(thresholds, fdr)
     named = units.fillna("").replace("", NO_UNIT).to_numpy(object)
-    return _networks.networks(values, sectors, named, rule, np.random.default_rng(seed))
+    return _networks.networks(values, sectors, named, rule)

@@ -86,9 +86,9 @@ def _networks(study: Study) -> Iterator[str]:
     if links.empty:
         yield f"{said}{'' if over.startswith('no') else ', but none by more than chance would give'}."
         return
-    best = links.assign(excess=links["weight"] - links["expected"].fillna(0)).nlargest(1, "excess").iloc[0]
+    best = links.assign(excess=links["weight"] - links["expected"]).nlargest(1, "excess").iloc[0]
     unit = "" if best["unit"] == NO_UNIT else f" in unit {best['unit']}"
-    chance = "" if pd.isna(best["expected"]) else f", against {best['expected']:.0f}% by chance"
+    chance = f", against {best['expected']:.0f}% by chance"
     tested = f", and {len(links):,} of them by more than chance would give" if networks.rule.fdr < 1 else ""
     yield (
         f"{said}{tested}. The clearest link is {best['value_a']} ({best['attribute_a']}) with {best['value_b']} "

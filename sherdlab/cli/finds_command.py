@@ -50,7 +50,6 @@ def finds(
         list[float] | None, Option(help="The percentage that makes a link. Repeatable. Else 46 and 40.")
     ] = None,
     fdr: Annotated[float, Option(help="The false discovery rate of links, or 1 for no test.")] = 0.05,
-    permutations: Annotated[int, Option(help="Shuffles for that test.")] = 499,
     seed: Annotated[int, Option(help="For all that is random.")] = 0,
 ) -> None:
     """Find clusters, factors and networks among an excavation's finds."""
@@ -83,7 +82,6 @@ def finds(
         repeats=repeats,
         thresholds=threshold or (46, 40),
         fdr=fdr,
-        permutations=permutations,
         seed=seed,
     )
     say_skipped(analysis.skipped[:_MOST_NAMED])

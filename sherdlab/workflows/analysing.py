@@ -66,11 +66,10 @@ def analyse(
     repeats: int = 10,
     thresholds: Sequence[float] = (46, 40),
     fdr: float = 0.05,
-    permutations: int = 499,
     seed: int = 0,
 ) -> Analysis:
     """All that `sherdlab finds` does, with its options as keywords. With no `out`, nothing is written."""
-    asked, rule = Method(method.lower(), eps, min_points, ratio), LinkRule(thresholds, fdr, permutations)
+    asked, rule = Method(method.lower(), eps, min_points, ratio), LinkRule(thresholds, fdr)
     if seed < 0 or not 0 <= repeats <= 1000:
         raise SherdlabError("--seed must be 0 or more, and --repeats from 0 to 1000.")
     if out is not None and Path(out, "finds.csv").resolve() == Path(table).resolve():

@@ -56,7 +56,7 @@ def mfa(table: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> Factors:
             code = f"c{len(columns)}"
             coded.setdefault(group, []).append(code)
             if True in are_numbers:
-                columns[code], terms[code] = column - column.mean(), (group, name)
+                columns[code], terms[code] = table[name] - table[name].mean(), (group, name)
             else:
                 columns[code], prefix = column.astype(str), f"{name}: " if len(names) > 1 else ""
                 terms |= {f"{code}__{value}": (group, prefix + value) for value in column.unique()}

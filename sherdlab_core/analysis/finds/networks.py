@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from scipy.stats import false_discovery_control, hypergeom
 
 from sherdlab_core.analysis.finds.points import Column
 from sherdlab_core.analysis.finds.site import parts
 from sherdlab_core.errors import SherdlabError
 
 FEWEST_FINDS, FEWEST_SECTORS = 5, 2
-_SCORE_STEPS = np.arange(-5, 40, 0.01)
-_PAIR = {"unit": str, "attribute_a": str, "value_a": str, "attribute_b": str, "value_b": str}
-_PAIR_COUNTS = {"finds_a": int, "finds_b": int, "sectors": int, "weight": float, "expected": float, "score": float}
+_PAIR: dict[str, type] = {"unit": str, "attribute_a": str, "value_a": str, "attribute_b": str, "value_b": str}
+_PAIR |= {"finds_a": int, "finds_b": int, "sectors": int, "weight": float, "expected": float, "p": float}
 _NODE = ["unit", "threshold", "attribute", "value", "finds", "degree", "strength", "betweenness", "closeness"]
 
 
@@ -25,15 +23,12 @@ class LinkRule:
     thresholds: Sequence[float] = (46, 40)
     """Percentages."""
     fdr: float = 0.05
-    permutations: int = 499
 
     def __post_init__(self) -> None:
         if not self.thresholds or not all(1 <= each <= 100 or each == 0 for each in self.thresholds):
             raise SherdlabError("A --threshold is a percentage from 1 to 100, such as 46, or 0 for none.")
         if not 0 < self.fdr <= 1:
             raise SherdlabError("--fdr lies above 0 and at most at 1, such as 0.05.")
-        if not 99 <= self.permutations <= 9999:
-            raise SherdlabError("--permutations must be from 99 to 9999.")
 
     @property
     def descending(self) -> list[float]:
@@ -82,89 +77,47 @@ def _graph(links: pd.DataFrame) -> "nx.Graph[str]":
     return graph
 
 
-class _Unit:
-    """One unit's finds, as a table of which find bears which value."""
+def _pairs(unit: str, attributes: pd.DataFrame, sector: Column) -> pd.DataFrame:
+    """The weight of each pair of values in one unit, and the chance of such company if either were shuffled.
 
-    def __init__(self, attributes: pd.DataFrame, sector: Column, within_attribute: bool) -> None:
-        bearers = {(name, value): f for name in attributes for value, f in parts(attributes[name].to_numpy()).items()}
-        self.terms = np.array(list(bearers), object).reshape(-1, 2)
-        bears = np.zeros((len(sector), len(bearers)), np.float32)
-        for term, finds in enumerate(bearers.values()):
-            bears[finds, term] = 1
-        self._find, self._term = bears.nonzero()
-        self.sector = np.unique(sector, return_inverse=True)[1]
-        self._shape = (self.sector.max() + 1, len(bearers))
-        self.finds = bears.sum(axis=0, dtype=float)
-        a, b = np.triu_indices(len(bearers), 1)
-        is_compared = within_attribute | (self.terms[a, 0] != self.terms[b, 0])
-        self.a, self.b = a[is_compared], b[is_compared]
-        self._both = (bears.T @ bears)[self.a, self.b]
-        self._either = self.finds[self.a] + self.finds[self.b] - self._both
-
-    def counts(self, sector: Column) -> NDArray[Any]:
-        cells = sector[self._find] * self._shape[1] + self._term
-        return np.bincount(cells, minlength=self._shape[0] * self._shape[1]).reshape(self._shape).astype(np.float32)
-
-    def weights(self, sector: Column) -> Column:
-        """Of the finds that bear either value, the share that lies in sectors with both. No find counts twice."""
-        counts = self.counts(sector)
-        beside = counts.T @ np.minimum(counts, 1)
-        return np.asarray((beside[self.a, self.b] + beside[self.b, self.a] - self._both) / self._either)
-
-
-def _tested(name: str, unit: _Unit, permutations: int, random: np.random.Generator) -> tuple[pd.DataFrame, Column]:
-    """The unit's pairs, and how the scores of all its shuffles fall into steps."""
-    a, b, weights = unit.a, unit.b, unit.weights(unit.sector)
-    is_tested = np.minimum(unit.finds[a], unit.finds[b]) >= FEWEST_FINDS
-    expected, score, by_chance = np.full(len(a), np.nan), np.full(len(a), np.nan), np.zeros(len(_SCORE_STEPS) + 1)
-    if is_tested.any():
-        # Whole finds change places, so values that merely describe the same objects gain nothing.
-        draws = np.empty((permutations + 1, is_tested.sum()), np.float32)
-        draws[0] = weights[is_tested]
-        for draw in draws[1:]:
-            draw[:] = unit.weights(random.permutation(unit.sector))[is_tested]
-        expected[is_tested] = 100 * draws[1:].mean(axis=0)
-        np.arcsin(np.sqrt(draws, out=draws), out=draws)  # evens out the long tails of rare pairs
-        draws -= draws.mean(axis=0, dtype=float)
-        draws /= np.maximum(draws.std(axis=0), 1e-4)
-        score[is_tested] = draws[0]
-        for draw in draws[1:]:
-            by_chance += np.bincount(np.digitize(draw, _SCORE_STEPS), minlength=len(by_chance))
-    present = np.minimum(unit.counts(unit.sector), 1)
-    shared = (present.T @ present)[a, b]
-    cells = name, *unit.terms[a].T, *unit.terms[b].T, unit.finds[a], unit.finds[b], shared, (100 * weights).round(9)
-    return pd.DataFrame(dict(zip(_PAIR | _PAIR_COUNTS, (*cells, expected, score), strict=True))), by_chance
-
-
-def _false_discovery_rates(scores: Column, by_chance: Column) -> Column:
-    """How many scores this high a shuffle gives, over how many were seen.
-
-    Pooling all pairs' shuffles reaches the small probabilities that tens of thousands of tests call for.
+    One value's finds stay in place, and the other's take any of the remaining places. How many of them then share a
+    sector with the first is hypergeometric, so the permutation test is exact with no draws. It must pass both ways:
+    a shuffle of all the finds would link a value that lies in a heap to whatever happens to lie there too.
     """
-    steps = np.digitize(scores, _SCORE_STEPS)
-    seen = np.bincount(steps, minlength=len(by_chance))[::-1].cumsum()[::-1]
-    return np.asarray(np.minimum.accumulate(np.minimum(by_chance[::-1].cumsum()[::-1] / np.maximum(seen, 1), 1))[steps])
+    bearers = {(name, value): f for name in attributes for value, f in parts(attributes[name].to_numpy()).items()}
+    terms, sector = np.array(list(bearers), object).reshape(-1, 2), np.unique(sector, return_inverse=True)[1]
+    bears, counts = np.zeros((len(sector), len(terms)), np.float32), np.zeros((sector.max() + 1, len(terms)))
+    for term, members in enumerate(bearers.values()):
+        bears[members, term], counts[:, term] = 1, np.bincount(sector[members], minlength=len(counts))
+    finds, present, both = counts.sum(axis=0), np.minimum(counts, 1), bears.T @ bears
+    a, b = np.triu_indices(len(terms), 1)
+    is_compared = (terms[a, 0] != terms[b, 0]) | (attributes.shape[1] == 1)
+    a, b = a[is_compared], b[is_compared]
+    fixed, moved, both = np.array([a, b]), np.array([b, a]), both[a, b]
+    # A find that bears both values is no evidence of company, and stays in place.
+    beside, movers = (present.T @ counts)[fixed, moved] - both, finds[moved] - both
+    places, places_beside = np.maximum(len(sector) - finds[fixed], 1), (np.bincount(sector) @ present - finds)[fixed]
+    either, is_tested = finds[a] + finds[b] - both, finds[fixed].min(axis=0) >= FEWEST_FINDS
+    p = np.full(len(a), np.nan)
+    p[is_tested] = hypergeom.sf(*(each[:, is_tested] for each in (beside - 1, places, places_beside, movers))).max(
+        axis=0
+    )
+    weight, expected = (100 * (each.sum(axis=0) + both) / either for each in (beside, movers * places_beside / places))
+    cells = unit, *terms[a].T, *terms[b].T, finds[a], finds[b], (present.T @ present)[a, b], weight, expected, p
+    return (
+        pd.DataFrame(dict(zip(_PAIR, cells, strict=True)))
+        .astype(_PAIR)
+        .sort_values("weight", ascending=False, kind="stable")
+    )
 
 
-def networks(
-    attributes: pd.DataFrame, sector: Column, unit: Column, rule: LinkRule, random: np.random.Generator
-) -> Networks:
+def networks(attributes: pd.DataFrame, sector: Column, unit: Column, rule: LinkRule) -> Networks:
     """Values of different attributes are compared. Where there is only one attribute, its own values are."""
-    is_single, units = attributes.shape[1] == 1, parts(unit)
-    tested = [
-        _tested(name, _Unit(attributes.iloc[finds], sector[finds], is_single), rule.permutations, random)
-        for name, finds in units.items()
-    ]
-    pairs = pd.concat([table for table, _ in tested], ignore_index=True).astype(_PAIR | _PAIR_COUNTS)
-    # The one that is added stands for the arrangement that was seen, so that no rate is zero.
-    by_chance = np.sum([steps for _, steps in tested], axis=0)
-    by_chance[-1] += 1
-    scores = pairs["score"].dropna()
-    rates = _false_discovery_rates(scores.to_numpy(), by_chance / (rule.permutations + 1))
-    pairs["q"] = pd.Series(rates, scores.index, float)
+    units = parts(unit)
+    pairs = pd.concat([_pairs(name, attributes.iloc[f], sector[f]) for name, f in units.items()], ignore_index=True)
+    tested = pairs["p"].dropna()
+    pairs["q"] = pd.Series(false_discovery_control(tested.to_numpy().clip(0, 1)), tested.index, float)
     pairs["is_significant"] = ((pairs["q"] <= rule.fdr) & (pairs["sectors"] >= FEWEST_SECTORS)) | (rule.fdr == 1)
-    pairs["order"] = pairs["unit"].map({name: at for at, name in enumerate(units)})
-    pairs = pairs[pairs["sectors"] > 0].sort_values(["order", "weight"], ascending=[True, False], ignore_index=True)
     sizes = np.array([len(parts(attributes[name].to_numpy())) for name in attributes], int)
-    comparisons = (sizes.sum() ** 2 - (sizes.sum() if is_single else (sizes**2).sum())) // 2
-    return Networks(pairs.drop(columns="order"), int(comparisons) * len(units), rule)
+    comparisons = (sizes.sum() ** 2 - (sizes.sum() if len(sizes) == 1 else (sizes**2).sum())) // 2
+    return Networks(pairs[pairs["sectors"] > 0].reset_index(drop=True), int(comparisons) * len(units), rule)

@@ -1,6 +1,6 @@
 """OPTICS (Ankerst and colleagues 1999), and a rule for reading clusters off its reachability plot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,15 +8,16 @@ from scipy.spatial.distance import cdist
 
 from sherdlab_core.analysis.finds.points import Column, Positions, distinct, neighbour_distances, spacing
 
-_SIGMAS, _DENSER = 5, 3.5
 _COMPACT_EVERY = 128
-# Where less than this share of a valley is thin scatter, that is the concentration's own fringe.
-_FRINGE = 0.12
-# A concentration ends this far down from the ground to its floor, on a logarithmic scale.
-_DEPTH = 0.35
+# A valley's floor must be denser than its rim by so many standard errors, and so many times.
+_SIGMAS, _DENSER = 5, 3.5
 # The edges of a trench look thin, and would make one cluster of an even scatter. A lone valley must be deeper.
 _LONE = 1.25
-# A valley with wide ground round it takes in odd finds from there, with neighbours this many times as distant.
+# A concentration ends this far down from the ground round it to its floor, on a logarithmic scale.
+_DEPTH = 0.4
+# Under a rim this many times as high, thin ground is the cluster's own fringe, if it has at most this share of finds.
+_RIM, _FRINGE = 1.4, 0.4
+# A find whose neighbours are this many times as distant as is usual in its valley has only drained into it.
 _REMOTE = 6
 
 
@@ -62,6 +63,7 @@ class _Valley:
     floor: float = np.inf
     """The reach at which it first held enough finds."""
     is_parted: bool = False
+    rim: float = np.inf
 
 
 def _deepest_valleys(heights: Column, min_points: int, contrast: float) -> list[_Valley]:
@@ -72,7 +74,7 @@ def _deepest_valleys(heights: Column, min_points: int, contrast: float) -> list[
         left, right, height = ending[at - 1], starting[at], heights[at]
         are_apart = all(side.is_parted or height > side.floor * contrast for side in (left, right))
         if are_apart:
-            found += [side for side in (left, right) if not side.is_parted]
+            found += [replace(side, rim=height) for side in (left, right) if not side.is_parted]
         floor = min(left.floor, right.floor, height if right.stop - left.start >= min_points else np.inf)
         joined = _Valley(left.start, right.stop, floor, are_apart or left.is_parted or right.is_parted)
         starting[joined.start] = ending[joined.stop - 1] = joined
@@ -93,7 +95,7 @@ def valleys(points: Positions, walked: Walk, min_points: int) -> Column:
         if ground > valley.floor * contrast ** (_LONE if len(found) == 1 else 1):
             runs = np.split(members, np.flatnonzero(heights[members] > ground ** (1 - _DEPTH) * valley.floor**_DEPTH))
             peak = np.concatenate([run for run in runs if len(run) >= min_points])
-            if len(found) == 1 or len(peak) < (1 - _FRINGE) * len(members):
+            if len(found) == 1 or len(peak) < (1 - _FRINGE) * len(members) or valley.rim < ground * _RIM:
                 members = peak
         elif len(found) == 1:
             continue

@@ -115,7 +115,7 @@ def study(site: Site, method: Method, rule: LinkRule, repeats: int, seed: int, a
     }
     advance()
     housed, known = site.sector != NO_SECTOR, site.attributes.replace(OTHER, "")
-    linked = networks(known[housed], site.sector[housed], site.unit[housed], rule, chance(4))
+    linked = networks(known[housed], site.sector[housed], site.unit[housed], rule)
     labels = clustering.labels
     links = linked.links().assign(cluster=seats(site, np.where(housed, labels, NOISE), linked.links()))
     tandem = marks(site.attributes, labels), *suggestions(site, labels)

@@ -95,7 +95,7 @@ def suggestions(site: Site, labels: Column) -> tuple[list[Join], list[Split]]:
     joins = []
     for a, b in combinations(whole, 2):
         gap = float(trees[a].query(points[members[b]])[0].min())
-        contrasts = assemblages.contrasts(members[a], members[b]) if gap <= max(breadths[a], breadths[b]) else []
+        contrasts = assemblages.contrasts(members[a], members[b]) if gap <= min(breadths[a], breadths[b]) else []
         if contrasts and all(each.p > 0.05 or each.difference < ALIKE for each in contrasts):
             joins.append(Join((a, b), gap, max(contrasts, key=lambda each: each.difference)))
     return joins, splits
