@@ -1,4 +1,4 @@
-"""Times the exports, and compares their packing with rectpack's: python -m benchmarks.exports DATA [packing|speed]"""
+"""Measures the exports: python -m benchmarks.exports DATA [speed] [packing] [sections]"""
 
 import itertools
 import math
@@ -10,7 +10,10 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
+import cv2
+import numpy as np
 import rectpack
 
 import sherdlab
@@ -20,7 +23,12 @@ from exporters.plates.packing import Size, packed
 from exporters.plates.paging import GAP_PT, size_of, type_area
 from sherdlab.workflows.choices import Choices
 from sherdlab.workflows.writing import checked_layout
+from sherdlab_core.vision.section import section_of
 from sherdlab_core.workspace import Workspace
+from training.generator.chance import Chance
+from training.generator.pen import Pen
+from training.generator.surfaces import SECTIONS, SURFACES, draw_section
+from training.generator.vessels import Hand, fragment, sectioned_vessel
 
 _LARGE = 2000
 _ALGORITHMS = [name for name in dir(rectpack) if name.startswith(("MaxRects", "Skyline", "Guillotine"))]
@@ -83,14 +91,38 @@ def time_export(workspace: Path, out: Path, *options: str) -> None:
     print(f"{workspace.name} {' '.join(options)}: {time.perf_counter() - start:.1f} s, {cpu_s:.1f} CPU s")
 
 
+def generated_sections(convention: str, count: int = 40) -> None:
+    """Overlap with the true section, which is widened by the half of the pen's line that lies outside it."""
+    chance, overlaps = Chance(11), []
+    for number in range(count):
+        hand = Hand(Pen(chance.uniform(1.5, 3)), convention, chance.pick(SURFACES), 0.5)
+        with patch("training.generator.vessels.draw_section", wraps=draw_section) as drawn:
+            ink = (sectioned_vessel(chance, hand, 600) if number % 2 else fragment(chance, hand, 600, ())).ink
+        x, y, width, height = cv2.boundingRect(ink)
+        truth = drawn.call_args.args[3].copy()
+        hand.pen.around(truth, truth.copy())
+        truth = truth[y : y + height, x : x + width] > 127
+        if (section := section_of(255 - ink[y : y + height, x : x + width])) is not None:
+            traced = cv2.fillPoly(np.zeros(truth.shape, np.uint8), [(section * 16 - 8).astype(np.int32)], (1,), shift=4)
+            overlaps.append((traced & truth).sum() / (traced | truth).sum())
+    wrong = sum(overlap < 0.6 for overlap in overlaps)
+    print(f"{convention}: {len(overlaps)} of {count} traced, median IoU {np.median(overlaps):.2f}, {wrong} under 0.6")
+
+
 def main(data: Path, parts: list[str], scratch: Path) -> None:
-    book = sherdlab.run(data / "book/book.pdf", scratch / "book").out
+    book = sherdlab.run(data / "book/book.pdf", scratch / "book", sections=True).out
+    plates = sherdlab.run(data / "plates/pages", scratch / "plates", sections=True).out
+    if "sections" in parts:
+        for out in (book, plates):
+            missed = (out / "issues.csv").read_text(encoding="utf-8").count("could not be traced")
+            print(f"{out.name}: {len(list(out.glob('sections/**/*.txt')))} sections traced, and {missed} not")
+        for convention in SECTIONS:
+            generated_sections(convention)
     if "speed" in parts:
         for options in ([], ["--svg"], ["--transparent"], ["--sections"], ["--deposit"]):
             time_export(book, scratch / "out", *options)
         time_export(multiplied(book, scratch / str(_LARGE)), scratch / "large", "--scale", "1:3")
     if "packing" in parts:
-        plates = sherdlab.run(data / "plates/pages", scratch / "plates").out
         compare("book at 1:3", *cards_in(book, "1:3"))
         sizes, room = cards_in(plates, "1:3")
         compare("plates at 1:3", sizes, room)
@@ -99,4 +131,4 @@ def main(data: Path, parts: list[str], scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]), sys.argv[2:] or ["speed", "packing"], Path(name))
+        main(Path(sys.argv[1]), sys.argv[2:] or ["speed", "packing", "sections"], Path(name))

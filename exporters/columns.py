@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from sherdlab_core.current import CITATION, MIRRORED, STEERING, folded
+from sherdlab_core.current import CITATION, MIRRORED, STEERING, column_for, folded
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import COLUMNS, FURTHER_COLUMNS, Profile
 from sherdlab_core.reading.measures import MEASURES
@@ -39,7 +39,9 @@ MEANINGS = {
 
 def columns_of(profile: Profile, further: Iterable[str]) -> list[str]:
     """`further` are a table's own columns, and fields that have left the profile but still have values."""
-    names = dict.fromkeys([*COLUMNS, *FURTHER_COLUMNS, CITATION, MIRRORED, *profile.names, *further])
+    names = dict.fromkeys(
+        [*COLUMNS, *FURTHER_COLUMNS, CITATION, MIRRORED, *map(column_for, (*profile.names, *further))]
+    )
     return [name for name in names if name not in STEERING]
 
 

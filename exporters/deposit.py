@@ -22,13 +22,12 @@ _CONTENTS = {
     "issues.csv": "Open doubts about these pages and drawings",
     "coco.json": "Each drawing's outline on its page, in pixels. The page images are not included",
     "catalogue.pdf": "The drawings as plates",
-    "catalogue.xlsx": "The rows of catalogue.csv, with thumbnails",
     **FOLDERS,
     "provenance.json": "The source files, the models and the options that gave these data",
     "datapackage.json": "The files and columns, as a Frictionless Data Package",
     _CHECKSUMS: f"Check the files with: sha256sum -c {_CHECKSUMS}",
 }
-_PACKED_ALREADY = (".png", ".xlsx", ".pdf")
+_PACKED_ALREADY = (".png", ".pdf")
 
 
 def _meaning(catalogue: Catalogue, column: str) -> str:
@@ -120,8 +119,8 @@ def write_deposit(folder: Path, catalogue: Catalogue, images: Mapping[str, Seque
     with_images = catalogue.layout.given.get("deposit_images") is not False
     withheld = {entry.book.id for entry in catalogue.entries if entry.book.withheld or not with_images}
     names = ["catalogue.csv", "issues.csv", "coco.json"]
-    if with_images and not withheld:  # these two show every drawing
-        names += ["catalogue.pdf", "catalogue.xlsx"]
+    if with_images and not withheld:  # it shows every drawing
+        names.append("catalogue.pdf")
     names += sorted(name for entry in catalogue.entries if entry.book.id not in withheld for name in images[entry.id])
     provenance = _provenance(catalogue, withheld, software)
     resources: list[Json] = []

@@ -100,7 +100,7 @@ class Layout:
             _orders(options.get("sort_by"), columns),
             PAPERS[_one_of("paper size", options.get("paper") or "A4", list(PAPERS))],
             _reduction(str(scale)) if scale else None,
-            Caption.parse(options.get("caption") or "{id}", columns),
+            Caption.parse("{id}" if (caption := options.get("caption")) is None else caption, columns),
             _one_of("section side", options.get("section_side") or "left", SECTION_SIDES),
             bool(scale) if concordance is None else concordance,
             " ".join((options.get("title") or "").split()) or "Catalogue",

@@ -17,12 +17,22 @@ from sherdlab_core.vision.ink import grey_of, resize
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FINE = 3  # the ink is traced at this many steps to a pixel
 _LARGEST_FINE_PX = 20_000_000
-_VISIBLE_ERROR = 30  # of 255
-_MOST_MISDRAWN = 0.04
+_VISIBLE_ERROR = 32  # of 255
+_MOST_MISDRAWN = 0.02
 
 
 def _path(rings: Iterable[Points], unit_per_px: float) -> str:
     return "".join("M" + " ".join(f"{x:.2f},{y:.2f}" for x, y in (ring * unit_per_px).tolist()) + "Z" for ring in rings)
+
+
+def _is_faithful(cover: Pixels, colour: Pixels, image: Pixels) -> bool:
+    """Whether that much ink of that colour loses no faint line, and changes the tone of no area."""
+    inked = cv2.blur(grey_of(image), (2, 2)) < 255 - _VISIBLE_ERROR
+    lost = inked & (cv2.dilate(cover, np.ones((7, 7), np.uint8)) == 0)
+    flat = cv2.merge([cv2.convertScaleAbs(cover, alpha=(level - 255) / 255, beta=255) for level in colour])
+    errors = cv2.split(cv2.absdiff(cv2.blur(flat, (15, 15)), cv2.blur(image, (15, 15))))
+    misdrawn = lost | (np.maximum.reduce(errors) > _VISIBLE_ERROR)
+    return bool(misdrawn.sum() <= _MOST_MISDRAWN * inked.sum())
 
 
 def _traced(image: Pixels) -> tuple[list[Points], str] | None:
@@ -32,15 +42,13 @@ def _traced(image: Pixels) -> tuple[list[Points], str] | None:
     if not inked.any():
         return None
     darkest = float(np.percentile(grey[inked], 15))
-    colour = np.atleast_1d(np.median(image[grey <= darkest], axis=0))
     steps = _FINE if grey.size * _FINE**2 < _LARGEST_FINE_PX else 1
     fine = cv2.resize(grey, None, fx=steps, fy=steps, interpolation=cv2.INTER_CUBIC)
     # A little above half way, so that a hairline which the scan has paled is not broken.
-    mask = cv2.threshold(fine, darkest + 0.58 * (255 - darkest), 255, cv2.THRESH_BINARY_INV)[1]
+    mask = cv2.threshold(fine, darkest + 0.54 * (255 - darkest), 255, cv2.THRESH_BINARY_INV)[1]
     cover = resize(mask, width, height)
-    flat = cv2.merge([cv2.convertScaleAbs(cover, alpha=(level - 255) / 255, beta=255) for level in colour])
-    error = cv2.absdiff(cv2.blur(flat, (7, 7)), cv2.blur(image, (7, 7))).reshape(height, width, -1).max(axis=2)
-    if (error > _VISIBLE_ERROR).sum() > _MOST_MISDRAWN * (cv2.blur(grey, (7, 7)) < 240).sum():
+    colour = np.atleast_1d(np.median(image[cover == cover.max()], axis=0))
+    if not _is_faithful(cover, colour, image):
         return None
     # Contours run through the centres of the outermost pixels. With one more row and column, they lie on the edges.
     edges = cv2.dilate(np.pad(mask, ((0, 1), (0, 1))), np.ones((2, 2), np.uint8))

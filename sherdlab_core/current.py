@@ -22,6 +22,11 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_") or name
 
 
+def column_for(field: str) -> str:
+    """A user's own Citation fills our column: no table could be read that had both."""
+    return field.casefold() if field.casefold() in (CITATION, MIRRORED) else field
+
+
 def settled(workspace: Workspace, verdicts: Iterable[Verdict], profile: Profile) -> Iterator[Verdict]:
     edits = workspace.edits()
 
@@ -36,4 +41,4 @@ def cells_of(drawing: Drawing, statement: Statement) -> dict[str, str]:
     """The part of a drawing's row that people may change. Empty cells are absent."""
     classes = {name: value for name, value in drawing.classes.items() if value != NO_SECTION}
     cells = {**statement.fields, **drawing.fields, **classes, "plate": plate_of(drawing, statement)}
-    return {name: value for name, value in cells.items() if value and name not in STEERING}
+    return {column_for(name): value for name, value in cells.items() if value and name not in STEERING}

@@ -1,6 +1,6 @@
 """Files to finished exports, with no review."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack, cast
 
@@ -10,12 +10,32 @@ from sherdlab.workflows.choices import Choices, Finding, Location
 from sherdlab.workflows.ingesting import ingest, survey
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import checked_layout, write
+from sherdlab_core.arrays import Pixels
 from sherdlab_core.books import keep_particulars
+from sherdlab_core.records import Page, Sheet
 from sherdlab_core.workspace import INSIDE_EXPORT, Workspace
+
+_MOST_KEPT_BYTES = 200 * 2**20
 
 
 class Running(Finding, Exporting, total=False):
     """How drawings are found, and how they are exported."""
+
+
+class _CachingWorkspace(Workspace):
+    """Keeps the first pages in memory too. Reading a page's image again is half the work of exporting it."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, create=True)
+        self._kept: dict[Page | Sheet, Pixels] = {}
+
+    def store_pages(self, pages: Sequence[Page], pixels: Pixels) -> None:
+        super().store_pages(pages, pixels)
+        if pixels.nbytes + sum(kept.nbytes for kept in list(self._kept.values())) <= _MOST_KEPT_BYTES:
+            self._kept |= {page: pixels[:, page.left_px :][:, : page.width_px] for page in pages}
+
+    def pixels(self, image: Page | Sheet) -> Pixels:
+        return self._kept[image] if image in self._kept else super().pixels(image)
 
 
 def run(
@@ -44,7 +64,7 @@ def run(
     finder = choices.finder(earlier)
     files = survey(inputs, pages)
     files.require_any(files.sources)
-    workspace = Workspace(folder, create=True)
+    workspace = _CachingWorkspace(folder)
     choices.store(workspace)
     if citation is not None:
         for source in files.sources:

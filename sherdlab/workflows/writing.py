@@ -18,14 +18,10 @@ from sherdlab_core.records import Skipped, Verdict
 from sherdlab_core.workspace import Workspace
 
 
-def columns_in(workspace: Workspace | None, profile: Profile) -> list[str]:
-    """Those that an option may name."""
-    rows = [*workspace.edits().values(), *chain(*workspace.exported().values())] if workspace else []
-    return columns_of(profile, chain(*rows))
-
-
 def checked_layout(workspace: Workspace | None, profile: Profile, options: Exporting) -> Layout:
-    return Layout.of(options, columns_in(workspace, profile))
+    """An option may name any column that the workspace has had."""
+    rows = [*workspace.edits().values(), *chain(*workspace.exported().values())] if workspace else []
+    return Layout.of(options, columns_of(profile, dict.fromkeys(chain(*rows))))
 
 
 def write(

@@ -17,6 +17,10 @@ def _depth(mask: Pixels) -> Pixels:
     return cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
+def _contour(body: Pixels) -> Points:
+    return max(cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
+
+
 def _first_runs(mask: Pixels) -> Pixels:
     """In each row, the stretch of ink that is farthest left."""
     starts = np.diff(mask, axis=1, prepend=np.uint8(0)) == 1
@@ -60,7 +64,8 @@ def _filled(mask: Pixels, deepest_px: float) -> Pixels:
 
 def _wall(mask: Pixels) -> Pixels | None:
     """What is left of the leftmost body when the lines that join it are cut off."""
-    radius_px = max(1.5, min(0.55 * _half_wall_px(mask), 2.5 * _half_line_px(mask)))
+    wall_px, line_px = _half_wall_px(mask), _half_line_px(mask)
+    radius_px = max(1.5, min(0.55 * wall_px, 2.5 * line_px), line_px + 1 if line_px + 1 < 0.85 * wall_px else 0)
     cores = (_depth(mask) > radius_px).view(np.uint8)
     opened: Pixels = mask & (_depth(1 - cores) <= radius_px + 1.5)
     count, bodies = cv2.connectedComponents(opened)
@@ -70,19 +75,29 @@ def _wall(mask: Pixels) -> Pixels | None:
     leftmost = np.bincount(bodies[rows, opened.argmax(axis=1)[rows]])
     # Beside a short section, a taller view is leftmost in more rows. The section is still the first body to count.
     body = min(np.flatnonzero(leftmost >= 0.4 * leftmost.max()), key=lambda label: np.nonzero(bodies == label)[1].min())
-    return np.asarray(bodies == body).view(np.uint8)
+    wall = np.asarray(bodies == body).view(np.uint8)
+    whole = cv2.fillPoly(wall.copy(), [_contour(wall)], (1,))
+    # A ring of ink round much paper is the outline of something else.
+    return whole if whole.sum() < 2 * wall.sum() else None
 
 
 def _is_a_wall(wall: Pixels, mask: Pixels, ink: Pixels) -> bool:
-    """It spans much of the drawing, has little on its left, and is either of one flat tone or long and narrow."""
+    """It spans much of the drawing, has little on its left, and is either inked in one flat tone or long and narrow."""
     x, y, width, height = cv2.boundingRect(wall)
     halves = (_depth(wall) * _first_runs(wall)).max(axis=1)[y : y + height]
     usual_px, thickest_px = float(np.median(halves)), float(_depth(wall).max())
-    is_flat = np.ptp(np.percentile(ink[_depth(wall) > thickest_px / 3], [5, 95])) < 16
+    palest, darkest = np.percentile(ink[_depth(wall) > thickest_px / 3], [5, 95])
+    is_flat = palest > max(_FAINTEST_INK, darkest - 16)
     is_narrow = thickest_px < min(0.18 * max(width, height), 4 * usual_px)
     is_plain = wall.sum() < 4 * usual_px * (width + height)
     is_outermost = height > 0.55 * cv2.boundingRect(mask)[3] and mask[:, :x].sum() < 0.3 * wall.sum()
     return bool(is_outermost and (is_flat or (is_narrow and is_plain)))
+
+
+def _edge(wall: Pixels) -> Points:
+    # With one more row and column, a contour runs along the pixels' edges and not through their centres.
+    steps = _contour(cv2.dilate(wall, np.ones((2, 2), np.uint8)))
+    return np.asarray(np.mean([np.roll(steps, shift, axis=0) for shift in range(-2, 3)], axis=0))
 
 
 def _evenly(ring: Points) -> Points:
@@ -105,25 +120,21 @@ def section_of(crop: Pixels) -> Points | None:
     # An edge lies half way between the paper and the section's own tone.
     tone = float(np.median(ink[_first_runs(faint)]))
     mask = (ink > max(_FAINTEST_INK, 0.5 * tone)).view(np.uint8)
-    half_line_px = _half_line_px(mask)
+    half_line_px, inked_px = _half_line_px(mask), mask.sum()
     if (axis := _axis(mask)) is not None:
         mask[:, axis + max(1, round(half_line_px)) :] = 0
     _, top, width, height = cv2.boundingRect(mask)
-    solid = mask
-    if _half_wall_px(mask) < 1.7 * half_line_px + 0.5:
-        solid = mask.copy()
-        if axis is not None:  # opens the vessel, so that a shallow one is not taken for a hollow section
-            solid[: top + height // 4, axis - 4 : axis - 2] = 0
-        solid = _filled(solid, 0.16 * max(width, height))
-    wall = _wall(solid)
-    if wall is None:
-        return None
-    ring = max(cv2.findContours(wall, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
-    wall = cv2.fillPoly(wall, [ring], (1,))
-    if not _is_a_wall(wall, mask, ink):
-        return None
-    # With one more row and column, a contour runs along the pixels' edges and not through their centres.
-    edges = cv2.findContours(cv2.dilate(wall, np.ones((2, 2), np.uint8)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    steps = max(edges, key=len)[:, 0].astype(float)
-    smooth = np.mean([np.roll(steps, shift, axis=0) for shift in range(-2, 3)], axis=0)
-    return _evenly((smooth - _BORDER_PX) / zoom)
+    opened = mask.copy()
+    if axis is not None:  # so that a shallow vessel's inside is not taken for a hollow section
+        opened[: top + height // 4, axis - 4 : axis - 2] = 0
+    filled, half_wall_px = _filled(opened, 0.16 * max(width, height)), _half_wall_px(mask)
+    # An outline may be bolder than the drawing's other lines, but it is thin beside what it encloses.
+    is_outlined = half_wall_px < min(2.5 * half_line_px + 0.5, 0.6 * _half_wall_px(filled))
+    for solid in (filled,) if is_outlined else (mask, filled):
+        if (wall := _wall(solid)) is None:
+            continue
+        # Only a section that stands alone is no thicker than the drawing's thinnest strokes.
+        is_body = (_half_wall_px(wall) > 1.7 * half_line_px + 0.5 or wall.sum() > 0.8 * inked_px)
+        if is_body and _is_a_wall(wall, mask, ink):
+            return _evenly((_edge(wall) - _BORDER_PX) / zoom)
+    return None

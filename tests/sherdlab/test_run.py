@@ -7,8 +7,11 @@ import numpy as np
 import pymupdf
 import pytest
 from PIL import Image
+from typer.main import get_command
 
 import sherdlab
+from exporters.layout import Exporting
+from sherdlab.cli import app
 from sherdlab_core.profiles import COLUMNS
 from sherdlab_core.vision.finder import Finder
 from tests.support import outlines_of, rows_of, sherdlab_command
@@ -69,6 +72,7 @@ def test_bad_files_are_named_with_their_cause_and_the_rest_go_on(plate_file, dem
         (["--pages", "3-1"], "is empty"),
         (["--pages", "7"], "it ends at page 1"),
         (["--paper", "B5"], "Choose from A3"),
+        (["--sort-by", "fabric"], "no column 'fabric'"),
         (["--prefix", "../x"], "must start with a letter"),
         (["--confidence", "50"], "from 0.01 to 1"),
         (["--margin", "nan"], "from 0 to 20"),
@@ -99,6 +103,30 @@ def test_predictions_are_never_exported_as_reviewed(plate_file, tmp_path):
         sherdlab.export(tmp_path / "out", tmp_path / "reviewed")
     with pytest.raises(sherdlab.SherdlabError, match="no workspace"):
         sherdlab.export(tmp_path / "nowhere", tmp_path / "reviewed")
+
+
+def test_books_run_at_different_times_are_exported_together_without_finding_again(plate_file, tmp_path, monkeypatch):
+    with pymupdf.open(stream=pymupdf.open(plate_file).convert_to_pdf()) as book:
+        book.set_metadata({"author": "Bianchi", "title": "Vasi"})
+        book.save(tmp_path / "vasi.pdf")
+    sherdlab.run(plate_file, tmp_path / "out", citation="Rossi 2004")
+    sherdlab.run(tmp_path / "vasi.pdf", tmp_path / "out")
+    named = sherdlab_command("books", tmp_path / "vasi.pdf", "--prefix", "B", "--workspace", tmp_path / "out")
+    monkeypatch.setattr(Finder, "find", None)
+
+    report = sherdlab.export(tmp_path / "out", tmp_path / "out", unreviewed=True, scale="1:4")
+
+    assert "vasi.pdf: cited as Bianchi, Vasi; prefix B" in named.stdout
+    rows = rows_of(report.out)
+    assert [row["citation"].partition(",")[0] for row in rows] == ["Rossi 2004"] * 9 + ["Bianchi"] * 9
+    assert [row["id"].startswith("B-") for row in rows] == [False] * 9 + [True] * 9
+    assert {row["status"] for row in rows} == {"unreviewed"}
+    assert not (report.out / "yolo").exists()
+
+
+def test_both_commands_offer_every_export_option():
+    for name in ("run", "export"):
+        assert Exporting.__annotations__.keys() < {option.name for option in get_command(app).commands[name].params}
 
 
 def test_ids_follow_the_content_and_a_second_run_finds_nothing_again(plate_file, tmp_path, monkeypatch):
