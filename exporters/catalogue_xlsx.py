@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import xlsxwriter  # type: ignore[import-untyped, unused-ignore]
+import xlsxwriter
 
 from exporters.columns import holds_numbers
 from exporters.entries import Entry
@@ -32,8 +32,8 @@ def write_catalogue_xlsx(
     book = xlsxwriter.Workbook(content, {"in_memory": True})
     sheet, rows = book.add_worksheet("catalogue"), [entry.cells for entry in entries]
     # In the format @, Excel also leaves alone what is typed later: 007, 3-4 or =1.
-    as_text = book.add_format({"num_format": "@", "valign": "vcenter", "text_wrap": True})
-    as_number = book.add_format({"valign": "vcenter"})
+    as_text = book.add_format({"num_format": "@", "valign": "top", "text_wrap": True})
+    as_number = book.add_format({"valign": "top"})
     as_name = book.add_format({"num_format": "@", "bold": True, "bottom": 1})
 
     def write(row: int, column: int, text: str, style: object) -> None:
