@@ -55,8 +55,8 @@ def _one_of(kind: str, given: str, known: Sequence[str]) -> str:
 
 
 def _reduction(scale: str) -> float:
-    drawn, real, *more = [*map(decimal_in, re.split("[:/]", scale)), None]
-    if len(more) != 1 or not drawn or not real or not 1 / 20 <= real / drawn <= 100:
+    drawn, real = map(decimal_in, scale.replace("/", ":").partition(":")[::2])
+    if not drawn or not real or not 1 / 20 <= real / drawn <= 100:
         raise SherdlabError(f"The scale {scale!r} must be a ratio from 20:1 to 1:100, such as 1:3.")
     return real / drawn
 

@@ -89,14 +89,12 @@ def books(
     ] = None,
 ) -> None:
     """List the workspace's books, or say how to cite one."""
-    from sherdlab.workflows.books import books, describe_book
-
     if book is not None:
-        listed = describe_book(
+        listed = sherdlab.describe_book(
             workspace, book, citation=citation, credit=credit, plate_word=plate_word, prefix=prefix, withheld=withheld
         )
     elif {citation, credit, plate_word, prefix, withheld} == {None}:
-        listed = books(workspace)
+        listed = sherdlab.books(workspace)
     else:
         raise sherdlab.SherdlabError("Name the book, as in: sherdlab books rossi.pdf --citation 'Rossi 2004'")
     for entry in listed:

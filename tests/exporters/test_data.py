@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import sherdlab
-from sherdlab.workflows.books import books, describe_book
+from sherdlab import books, describe_book
 from sherdlab_core.vision.section import section_of
 from tests.support import outlines_of, rows_of
 

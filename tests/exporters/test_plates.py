@@ -10,8 +10,7 @@ import pytest
 import sherdlab
 from benchmarks.exports import rectpack_pages
 from exporters.plates.packing import in_rows, packed
-from sherdlab.workflows.books import describe_book
-from sherdlab.workflows.exporting import preview
+from sherdlab import describe_book, preview
 from tests.support import rows_of
 
 PX_PER_MM = 10

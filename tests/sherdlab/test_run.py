@@ -106,17 +106,16 @@ def test_predictions_are_never_exported_as_reviewed(plate_file, tmp_path):
 
 
 def test_books_run_at_different_times_are_exported_together_without_finding_again(plate_file, tmp_path, monkeypatch):
-    with pymupdf.open(stream=pymupdf.open(plate_file).convert_to_pdf()) as book:
-        book.set_metadata({"author": "Bianchi", "title": "Vasi"})
-        book.save(tmp_path / "vasi.pdf")
+    (tmp_path / "vasi.pdf").write_bytes(pymupdf.open(plate_file).convert_to_pdf())
     sherdlab.run(plate_file, tmp_path / "out", citation="Rossi 2004")
     sherdlab.run(tmp_path / "vasi.pdf", tmp_path / "out")
-    named = sherdlab_command("books", tmp_path / "vasi.pdf", "--prefix", "B", "--workspace", tmp_path / "out")
+    particulars = ["--citation", "Bianchi", "--prefix", "B"]
+    named = sherdlab_command("books", tmp_path / "vasi.pdf", *particulars, "--workspace", tmp_path / "out")
     monkeypatch.setattr(Finder, "find", None)
 
     report = sherdlab.export(tmp_path / "out", tmp_path / "out", unreviewed=True, scale="1:4")
 
-    assert "vasi.pdf: cited as Bianchi, Vasi; prefix B" in named.stdout
+    assert "vasi.pdf: cited as Bianchi; prefix B" in named.stdout
     rows = rows_of(report.out)
     assert [row["citation"].partition(",")[0] for row in rows] == ["Rossi 2004"] * 9 + ["Bianchi"] * 9
     assert [row["id"].startswith("B-") for row in rows] == [False] * 9 + [True] * 9
