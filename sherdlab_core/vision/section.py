@@ -134,7 +134,7 @@ def section_of(crop: Pixels) -> Points | None:
         if (wall := _wall(solid)) is None:
             continue
         # Only a section that stands alone is no thicker than the drawing's thinnest strokes.
-        is_body = (_half_wall_px(wall) > 1.7 * half_line_px + 0.5 or wall.sum() > 0.8 * inked_px)
+        is_body = _half_wall_px(wall) > 1.7 * half_line_px + 0.5 or wall.sum() > 0.8 * inked_px
         if is_body and _is_a_wall(wall, mask, ink):
             return _evenly((_edge(wall) - _BORDER_PX) / zoom)
     return None

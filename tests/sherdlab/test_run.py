@@ -138,7 +138,8 @@ def test_ids_follow_the_content_and_a_second_run_finds_nothing_again(plate_file,
     sherdlab.run([plate_file.rename(tmp_path / "Tav. 1.png"), tmp_path], out)
 
     assert first == rows_of(tmp_path / "other")
-    assert rows_of(out) == [row | {"source": "Tav. 1.png"} for row in first]
+    renamed = [{name: cell.replace("plate.png", "Tav. 1.png") for name, cell in row.items()} for row in first]
+    assert rows_of(out) == renamed
 
 
 def test_confidence_and_margin_change_the_drawings_but_not_their_ids(plate_file, tmp_path):
