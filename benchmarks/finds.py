@@ -48,6 +48,13 @@ def cdc_beside_its_authors(data: Path) -> Iterator[tuple[str, float, float]]:
         yield name, adjusted_rand_score(points[:, 2], found.labels), theirs["ari"]
 
 
+def false_alarms() -> Iterator[tuple[tuple[float, ...], int]]:
+    """In how many of 60 even scatters the default method finds a cluster."""
+    random = np.random.default_rng(1)
+    for box in ((3, 3, 1), (5, 5, 0.02), (10, 0.5, 0.3)):
+        yield box, sum(finds.cluster(random.random((size, 3)) * box).count > 0 for size in (150, 500, 1500) * 20)
+
+
 def recovered(site: Shelter, tables: dict[str, pd.DataFrame]) -> str:
     links = set(zip(*(tables["links"][column] for column in ("unit", "value_a", "value_b")), strict=True))
     labels = tables["finds"]["cluster"]
@@ -71,6 +78,8 @@ def main(data: Path, scratch: Path) -> None:
         print(f"{name}: eigenvalues within {np.abs(factors.eigenvalues - reference['eigenvalues']).max():.0e}")
     for name, ours, theirs in cdc_beside_its_authors(data):
         print(f"CDC on {name}: ARI {ours:.4f}, and {theirs:.4f} for its authors")
+    for box, count in false_alarms():
+        print(f"Even scatters in {box}: clusters in {count} of 60")
     for table in ("cassenade/cassenade.csv", "fontechevade.csv"):
         timed(table, data / table, "--out", scratch)
     options = [word for name in ATTRIBUTES for word in ("--attribute", name)]

@@ -7,18 +7,20 @@ from collections.abc import Iterable
 from sherdlab_core.errors import SherdlabError
 
 _LENGTH = r"( (in )?(?P<length>m|cm|mm))?"
-_AXIS = r"((coord|coordinates?|coordonnees?|coordenadas?|pos|position|point|utm|abs|global|site|grid|local) ?)?"
-_AXIS += (
-    r"({})( ?(coord|coordinate|koordinate|pos|position|utm|abs|absolute?|absolu|global|total|site|wert|1))?" + _LENGTH
-)
+_AXIS = r"((coord|coordinates?|coordonnees?|coordenadas?|pos|position|point|utm|grid|local) ?)?"
+_AXIS += r"({})( ?(coord|coordinate|koordinate|pos|position|utm|local|wert|1))?" + _LENGTH
+_WHOLE_SITE = "({0} ?(abs|absolute?|absolu|global|total|site)|(abs|absolute|global|site) ?{0})" + _LENGTH
 _DEPTH = "depth|prof|profondeur|profundidad|profondita|tiefe"
 _OF_A_FIND = "((find|finds|object|artefact|artifact|item|record|point) ?)?"
 _NUMBERED = r"({})( ?(no|nr|num|number|id|name|code))?"
 # For each role, the patterns of its column's name, the surest first.
 _ROLES = {
-    "x": [_AXIS.format(names) for names in ("x", "easting|eastings|east|est|este|ost|rechts", "e", "x ?min")],
-    "y": [_AXIS.format(names) for names in ("y", "northing|northings|north|nord|norte|hoch", "n", "y ?min")],
-    "z": [
+    "x": [_WHOLE_SITE.format("x")]
+    + [_AXIS.format(names) for names in ("x", "easting|eastings|east|est|este|ost|rechts", "e", "x ?min")],
+    "y": [_WHOLE_SITE.format("y")]
+    + [_AXIS.format(names) for names in ("y", "northing|northings|north|nord|norte|hoch", "n", "y ?min")],
+    "z": [_WHOLE_SITE.format("z")]
+    + [
         _AXIS.format(names)
         for names in ("z", "elevation|elev|altitude|altitud|alt|cota|quota|hohe|hoehe", _DEPTH, "z ?min", "height|h")
     ],
@@ -51,7 +53,7 @@ _ROLES = {
 _BOOKKEEPING = re.compile(
     r"\b(year|annee|ano|anno|jahr|date|fecha|datum|time|season|campaign|campagne|campana|excavator|fouilleur|operator"
     r"|recorder|author|notes?|comments?|commentaires?|remarks?|remarques?|observa\w+|site|area|zone|trench|sector"
-    r"|secteur|square|spit|box|bag|bucket|suffix|prism|photo|id|number|sieved|plotted|cluster)\b"
+    r"|secteur|square|spit|box|bag|bucket|suffix|prism|photo|id|number|sieved|plotted|cluster|[xyz] ?max)\b"
 )
 _NOT_A_FIND = re.compile(
     r"\b(topo\w*|survey|station|datum|benchmark|backsight|control|gcp|target|photos?|photogram\w+|peg|nail ?point"
@@ -88,6 +90,12 @@ def column_called(name: str, columns: Iterable[str], option: str) -> str:
 def stated_length_unit(column: str) -> str | None:
     found = re.search(f"{_LENGTH}$", plain(column))
     return found["length"] if found else None
+
+
+def upper_end_of(column: str, columns: Iterable[str]) -> str | None:
+    """`xmax` for `xmin`."""
+    wanted = plain(column).replace("min", "max")
+    return next((other for other in columns if plain(other) == wanted != plain(column)), None)
 
 
 def is_depth(column: str) -> bool:

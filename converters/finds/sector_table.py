@@ -111,17 +111,20 @@ class SectorTable:
         if not len(plan):
             notes.append("No find is plotted, so the letters of the squares run east and their numbers south.")
             return (squares + within) * side * [1, -1], np.eye(2)
-        remedy = f"Check --square-size, or add to {sheet.name} the columns x and y, with the middle of each sector."
+        remedy = f"add to {sheet.name} the columns x and y, with the middle of each sector."
         is_named = sector != NO_SECTOR
         if is_named.sum() < _FEWEST_TO_FIT:
-            raise SherdlabError(f"Too few plotted finds name their sector to show where the squares lie. {remedy}")
+            raise SherdlabError(f"Too few plotted finds name their sector to place the squares. Name it, or {remedy}")
         sector, plan = sector[is_named], plan[is_named]
         numberings = (within[:, ::step] * signs for step in (1, -1) for signs in product((1, -1), repeat=2))
         fits = (_fitted((squares + each) * side, sector, plan) for each in numberings)
         fit = min(fits, key=lambda fit: round(float(fit.misses.mean()), 9))
         inside = (fit.misses <= 0.55 * side * shares[sector]).mean()
         if inside < 0.8:
-            raise SherdlabError(f"At best {inside:.0%} of the plotted finds lie in the square that they name. {remedy}")
+            raise SherdlabError(
+                f"At best {inside:.0%} of the plotted finds lie in the sector that they name. "
+                f"Check --square-size, or {remedy}"
+            )
         notes.append(
             f"The squares, of side {side:g} (--square-size), were laid where {inside:.0%} of the plotted finds "
             "lie in the sector that they name."

@@ -8,13 +8,13 @@ import pandas as pd
 
 from converters.finds.catalogue import join_catalogue
 from converters.finds.choices import TableChoices
-from converters.finds.names import columns_for, is_depth, stated_length_unit
+from converters.finds.names import columns_for, is_depth, stated_length_unit, upper_end_of
 from converters.finds.roles import Roles, attributes_in, roles_in
 from converters.finds.sector_table import SectorTable
 from converters.finds.selection import Selection
 from converters.finds.sheet import Sheet
 from converters.finds.squares import square_indices, unit_within_squares
-from sherdlab_core.analysis.finds.points import METRES, Column, Positions, distinct, likely_length_unit, strays
+from sherdlab_core.analysis.finds.points import METRES, Column, Positions, distinct, extents, likely_length_unit, strays
 from sherdlab_core.analysis.finds.sectors import NO_SECTOR, fitting_cell_m, regular_grid
 from sherdlab_core.analysis.finds.site import NO_UNIT, Site
 from sherdlab_core.errors import SherdlabError
@@ -49,9 +49,12 @@ class _Reading:
             join_catalogue(sheet, self.roles.inventory, choices.catalogue, self.notes)
         self.selection = Selection(sheet, choices, self.roles.category)
         self.points = np.full((len(sheet.cells), 3), np.nan)
+        self.ranges = np.zeros_like(self.points)
         self.upwards, self.length_unit = 1, choices.length_unit or "m"
         if self.roles.axes:
             self._read_points()
+        elif not choices.length_unit:
+            self.notes.append("No find has coordinates. The sectors' lengths are taken to be in m (--length-unit).")
 
     def _is_header(self, row: list[str]) -> bool:
         cells, given = {cell.casefold() for cell in row}, {"x": self.choices.x, "y": self.choices.y}
@@ -75,8 +78,16 @@ class _Reading:
         for column, rows in zip(axes, is_unreadable.T, strict=True):
             self._skip(rows, f"{column} is not a number", self.sheet.cells[column].to_numpy())
         notes.append(f"The coordinates are {', '.join(axes)} (--x, --y, --z){'' if axes[2:] else ', with no heights'}.")
-        if not self.is_plotted.any():
-            return
+        for axis, column in enumerate(axes):
+            if upper := upper_end_of(column, self.sheet.columns):
+                self.ranges[:, axis] = np.nan_to_num(self.sheet.coordinates([upper])[0][:, 0] - self.points[:, axis])
+                notes.append(f"A find that has both {column} and {upper} counts as sieved, and lies between them.")
+        self.points += self.ranges / 2
+        if self.is_plotted.any():
+            self._unify_axes()
+
+    def _unify_axes(self) -> None:
+        axes, notes = self.roles.axes, self.notes
         if is_depth(axes[-1]) and np.median(self.points[self.is_plotted, 2]) > 0:
             self.upwards = -1
             self.points[:, 2] *= -1
@@ -84,13 +95,15 @@ class _Reading:
         stated = [stated_length_unit(column) for column in axes]
         squares = square_indices(self.sheet.values(self.roles.square))
         taped = unit_within_squares(self.points[self.is_plotted, :2], squares[self.is_plotted])
-        known = self.choices.length_unit or next(filter(None, stated), taped)
-        self.length_unit = known or likely_length_unit(self.points[self.is_plotted])
+        known = self.choices.length_unit or next(filter(None, stated[:2]), taped)
+        self.length_unit = known or likely_length_unit(self.points[self.is_plotted] * [1, 1, not any(stated)])
         for axis, unit in enumerate(stated):
             if unit and unit != self.length_unit:
-                self.points[:, axis] *= METRES[unit] / METRES[self.length_unit]
+                for lengths in (self.points, self.ranges):
+                    lengths[:, axis] *= METRES[unit] / METRES[self.length_unit]
                 notes.append(f"{axes[axis]} was turned from {unit} into {self.length_unit}.")
         if not known:
+            self._refuse_mixed_units()
             notes.append(f"Lengths are taken to be in {self.length_unit}, to judge by their size (--length-unit).")
         if taped:
             self.points[:, :2] += (squares - np.nanmin(squares, axis=0)) / METRES[self.length_unit]
@@ -98,6 +111,15 @@ class _Reading:
                 "x and y start afresh in each square, so they were added to the square's corner, in "
                 f"{self.length_unit}, with the letters of {self.roles.square} rising along x and its numbers along y. "
                 "If your grid runs otherwise, give columns of site coordinates."
+            )
+
+    def _refuse_mixed_units(self) -> None:
+        *plan, height = extents(self.points[self.is_plotted])
+        if 0 < 10 * max(plan) < height:
+            z = self.roles.axes[2]
+            raise SherdlabError(
+                f"The finds span {height:g} in {z} but only {max(plan):g} in plan, as if in different units. Give each "
+                "column its unit, as in 'z (cm)', and turn degrees into metres. If all is right, give --length-unit."
             )
 
     def _strata(self, column: str | None) -> Column:
@@ -159,8 +181,9 @@ class _Reading:
             rows=rows,
             names=np.where(sheet.values(roles.inventory) == "", sheet.places, sheet.values(roles.inventory))[rows],
             points=self.points[rows],
+            recorded=self.points[rows],
+            ranges=self.ranges[rows],
             length_unit=self.length_unit,
-            is_sieved=~self.is_plotted[rows],
             is_stray=np.zeros(len(rows), bool),
             sector=sector,
             sectors=sectors,

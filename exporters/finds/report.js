@@ -151,7 +151,7 @@ function showFactors(chosen) {
   }
   draw("scree", [{ type: "bar", x: percent.map((_, at) => at + 1), y: percent, marker: { color: BLUE } }], { xaxis: axis("Factor", { dtick: 1 }), yaxis: axis("%") });
   contributions("groups", groups, (name) => name);
-  contributions("values", values, ([group, value]) => (data.attributes.includes(group) ? `${group}: ${value}` : value));
+  contributions("values", values, ([group, value]) => (data.attributes.includes(group) ? `${group}: ${value}` : `position ${value}`));
 
   const [xs, ys = xs.map(() => 0)] = values.places;
   const shown = largest(values, Infinity).filter((row) => data.attributes.includes(values.names[row][0]));

@@ -13,8 +13,9 @@ from converters.finds.table import FindsTable
 from exporters.finds import sentences
 from exporters.finds.colours import GREY, PALETTE, colour
 from exporters.finds.rings import rings
+from exporters.finds.scene import scene_origin
 from sherdlab_core.analysis.finds.factors import Factors
-from sherdlab_core.analysis.finds.points import Column, local_origin
+from sherdlab_core.analysis.finds.points import METRES, Column, local_origin
 from sherdlab_core.analysis.finds.site import NO_UNIT, parts
 from sherdlab_core.analysis.finds.study import Study
 from sherdlab_core.analysis.finds.tendency import Tendency
@@ -88,9 +89,9 @@ def _factors(factors: Factors) -> dict[str, object]:
 
 def _plotted(study: Study) -> dict[str, object]:
     site, found = study.site, study.clustering
-    origin = local_origin(site.points[~site.is_stray])
+    origin = local_origin(site.points[~site.is_stray], 1000)
     axes = [
-        f"{axis}{f' {-shift:+,.0f}' if shift else ''} ({site.length_unit})"
+        f"{axis}{f' {-shift:+,.12g}' if shift else ''} ({site.length_unit})"
         for axis, shift in zip("xyz", origin, strict=True)
     ]
     return {
@@ -121,6 +122,7 @@ def report_page(table: FindsTable, study: Study, tables: Mapping[str, pd.DataFra
     return templates.get_template("report.html").render(
         table=table,
         study=study,
+        origin_m=(scene_origin(study.site) * METRES[study.site.length_unit]).tolist(),
         no_unit=NO_UNIT,
         rows={name: rows.head(2000).to_dict("records") for name, rows in tables.items()},
         findings=sentences.findings(table, study),

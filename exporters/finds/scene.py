@@ -26,10 +26,15 @@ def _copies(shape: Any, centres: Positions, sizes: Positions, axes: Positions, t
     return trimesh.Trimesh(corners.reshape(-1, 3) @ _Y_UP, faces.reshape(-1, 3), visual=visual, process=False)
 
 
+def scene_origin(site: Site) -> Column:
+    """So near the site that Blender shows it on opening."""
+    return local_origin(site.points[~site.is_stray], 0.5)
+
+
 def write_scene(file: Path, site: Site, labels: Column) -> None:
     """In metres. Finds are small solids, since Blender neither shades nor renders bare points."""
     metres, sectors, shown = METRES[site.length_unit], site.sectors, ~site.is_stray
-    origin = local_origin(site.points[shown])
+    origin = scene_origin(site)
     scene = trimesh.Scene(metadata={"origin_m": (origin * metres).tolist()})
     marker, size = trimesh.convex.convex_hull(_OCTAHEDRON), max(spacing(site.points) * metres / 2, 0.02)
     for label in np.unique(labels[shown]).tolist():

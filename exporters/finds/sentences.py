@@ -34,7 +34,7 @@ def settings(method: Method, length_unit: str) -> str:
 def _rows(table: FindsTable) -> Iterator[str]:
     finds, rows, sieved = len(table.site.rows), len(table.causes), table.site.is_sieved.sum()
     share = f"All {rows:,} rows" if finds == rows else f"{finds:,} of the {rows:,} rows"
-    placed = f" {sieved:,} of them were sieved, and are placed at random in their sectors." if sieved else ""
+    placed = f" {sieved:,} of them were sieved, and are placed at random where they came from." if sieved else ""
     yield f"{share} are analysed as finds.{placed}"
 
 
@@ -51,6 +51,8 @@ def _clusters(study: Study) -> Iterator[str]:
     largest = study.cluster_table().iloc[0]
     unit = "" if largest["unit"] == NO_UNIT else f", {largest['unit_percent']:.0f}% of them from unit {largest['unit']}"
     yield f"{said}, with {1 - found.noise / size:.0%} of the finds. Cluster 1 has {largest['finds']:,}{unit}."
+    if largest["finds"] > 0.8 * size and not found.method.eps:
+        yield "So most finds form one body. To look for finer structure in it, try --method dbscan with a small --eps."
     if runs := study.stability.placements:
         ari, (fewest, most) = median(run.ari for run in runs), (f(run.clusters for run in runs) for f in (min, max))
         yield (

@@ -66,7 +66,7 @@ def mfa(table: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> Factors:
     fitted = prince.MFA(n_components=min(len(terms), len(frame)), engine="scipy").fit(frame, groups=coded)
     eigenvalues = fitted.eigenvalues_[fitted.eigenvalues_ > 1e-10]
     dimensions = pd.RangeIndex(1, min(DIMENSIONS, len(eigenvalues)) + 1, name="dimension")
-    rows = fitted.row_coordinates(frame).to_numpy()[:, : len(dimensions)]
+    rows = (fitted.svd_.U * fitted.svd_.s)[:, : len(dimensions)]  # its row_coordinates fails on a single group
     rows = rows * np.where((rows**3).sum(axis=0) < 0, -1, 1)  # the sign is free; this fixes it on every machine
     coordinates = pd.DataFrame(rows, table.index, dimensions)
     positions = {}
@@ -87,8 +87,8 @@ def factors_of(points: Positions, attributes: pd.DataFrame, random: np.random.Ge
     """The coordinates are one group, and each attribute is another. `None` for few finds, or no attribute."""
     if len(points) < _FEWEST or not (attributes.nunique() > 1).any():
         return None
-    axes = [f"{axis} coordinate" for axis in "xyz"]
-    table = attributes.assign(**dict(zip(axes, points.T, strict=True)))
+    axes = ["(x)", "(y)", "(z)"]
+    table = attributes.join(pd.DataFrame(points, attributes.index, axes))
     if len(table) > _SAMPLE:
         table = table.sample(_SAMPLE, random_state=random)
     return mfa(table, {POSITION: axes, **{name: [name] for name in attributes.columns}})

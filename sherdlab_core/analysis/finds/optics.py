@@ -10,9 +10,9 @@ from sherdlab_core.analysis.finds.points import Column, Positions, distinct, nei
 
 _COMPACT_EVERY = 128
 # A valley's floor must be denser than its rim by so many standard errors, and so many times.
-_SIGMAS, _DENSER = 5, 3.5
+_SIGMAS, _DENSER = 5.5, 3.5
 # The edges of a trench look thin, and would make one cluster of an even scatter. A lone valley must be deeper.
-_LONE = 1.25
+_LONE = 1.5
 # A concentration ends this far down from the ground round it to its floor, on a logarithmic scale.
 _DEPTH = 0.4
 # Under a rim this many times as high, thin ground is the cluster's own fringe, if it has at most this share of finds.

@@ -74,7 +74,7 @@ def likely_length_unit(points: Positions) -> str:
     )
 
 
-def local_origin(points: Positions) -> Column:
-    """A round offset for the axes that are too large for the single precision of graphics."""
+def local_origin(points: Positions, breadths: float) -> Column:
+    """A round offset for the axes on which the site lies some of its breadths from zero. Graphics lose UTM's digits."""
     centre, step = np.median(points, axis=0), 10.0 ** np.ceil(np.log10(max(extents(points).max(), 1)))
-    return np.where(np.abs(centre) > 100 * step, np.floor(centre / step) * step, 0)
+    return np.where(np.abs(centre) > breadths * step, np.round(centre / step * 10) * step / 10, 0)

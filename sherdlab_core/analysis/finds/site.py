@@ -30,8 +30,10 @@ class Site:
     """Each find's row in the table, from 0."""
     names: Column
     points: Positions
+    recorded: Positions
+    """NaN for a find that is known only by its sector, and the middle for one that is known by ranges."""
+    ranges: Positions
     length_unit: str
-    is_sieved: Column
     is_stray: Column
     sector: Column
     sectors: Sectors
@@ -41,9 +43,14 @@ class Site:
     attributes: pd.DataFrame
     """Text, which is empty where a value is missing or does not apply."""
 
+    @property
+    def is_sieved(self) -> Column:
+        return np.asarray(np.isnan(self.recorded).any(axis=1) | self.ranges.any(axis=1))
+
     def placed_again(self, random: np.random.Generator) -> Positions:
-        points = self.points.copy()
-        points[self.is_sieved] = self.sectors.places_in(self.sector[self.is_sieved], random)
+        points: Positions = self.recorded + random.uniform(-0.5, 0.5, self.ranges.shape) * self.ranges
+        lost = np.isnan(points).any(axis=1)
+        points[lost] = self.sectors.places_in(self.sector[lost], random)
         return points
 
     def unit_table(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from sherdlab_core.analysis.finds.optics import walk
 from sherdlab_core.analysis.finds.points import Column, Positions, distinct, spanned
 
 FEWEST, _SAMPLE, _VAT_SAMPLE = 30, 800, 150
-_MOST_GROUPS, _GAP_REFERENCES = 10, 5
+_MOST_GROUPS, _GAP_REFERENCES = 10, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +84,8 @@ def tendency(points: Positions, random: np.random.Generator) -> Tendency | None:
         "elbow": _bend(-within),
         "silhouette": int(np.nanargmax(silhouette)) + 1,
         "calinski_harabasz": int(np.nanargmax(separation)) + 1,
-        # The fewest groups that come within two standard errors of the best.
-        "gap": int((gap >= (gap - 2 * gap_error)[gap.argmax()]).argmax()) + 1,
+        # Tibshirani's rule: the first k that the next does not better by a standard error.
+        "gap": int(np.append(gap[:-1] >= (gap - gap_error)[1:], True).argmax()) + 1,
         "hubert": _bend(hubert),
     }
     curves = {"within": within, "silhouette": silhouette, "calinski_harabasz": separation}
