@@ -28,9 +28,7 @@ function showSite() {
   const focuses = [["The whole site", () => true]];
   for (const { title, names, codes } of data.colourings.slice(0, 2))
     names.forEach((name, code) => code && focuses.push([title === "Unit" ? `Unit ${name}` : name, (find) => codes[find] === code]));
-  const breadth = Math.min(...[0, 1].map(sorted).map((all) => all[Math.floor(0.9 * all.length)] - all[Math.floor(0.1 * all.length)]));
-  const step = 10 ** Math.round(Math.log10(breadth || 1)) / 10;
-  const slices = [Infinity, ...[1, 2.5, 5, 10].map((times) => +(times * step).toPrecision(3))];
+  const slices = [Infinity, ...[0.1, 0.25, 0.5, 1, 5].map((metres) => Math.round((100 * metres) / data.metres) / 100)];
   const hidden = new Set();
   let through = [0, 1].map((along) => sorted(along)[everything.length >> 1]);
 
@@ -159,7 +157,7 @@ function showFactors(chosen) {
   // The values that contribute most are named first, wherever there is still room.
   const named = [];
   for (const row of shown)
-    if (named.every((other) => Math.abs(xs[row] - xs[other]) > width / 8 || Math.abs(ys[row] - ys[other]) > height / 14)) named.push(row);
+    if (named.every((other) => Math.abs(xs[row] - xs[other]) > width / 12 || Math.abs(ys[row] - ys[other]) > height / 14)) named.push(row);
   const traces = data.attributes.map((attribute, at) => {
     const rows = shown.filter((row) => values.names[row][0] === attribute);
     return {

@@ -42,7 +42,9 @@ def _commonest(values: Column) -> dict[str, Column]:
 def _colourings(study: Study) -> list[dict[str, object]]:
     site, labels, size = study.site, study.clustering.labels, len(study.site.points)
     clusters = {f"Cluster {n}": np.flatnonzero(labels == n) for n in range(1, study.clustering.count + 1)}
-    found = [("Cluster", clusters, "No cluster"), ("Unit", parts(site.unit), "")]
+    always = ("Cluster", "Unit")
+    units = {name: finds for name, finds in parts(site.unit).items() if name != NO_UNIT}
+    found = [("Cluster", clusters, "No cluster"), ("Unit", units, "No unit")]
     if (site.level != site.unit)[site.level != ""].any():
         found.append(("Level", parts(site.level), "No level"))
     for scope, other in (("level", "category"), ("category", "level")):
@@ -63,7 +65,7 @@ def _colourings(study: Study) -> list[dict[str, object]]:
         ("Sieved or plotted", {"Sieved": np.flatnonzero(site.is_sieved)} if site.is_sieved.any() else {}, "Plotted")
     )
     found += [(name, _commonest(site.attributes[name].to_numpy()), "Other or none") for name in site.attributes.columns]
-    return [_colouring(title, groups, size, rest) for title, groups, rest in found if groups or title == "Cluster"]
+    return [_colouring(title, groups, size, rest) for title, groups, rest in found if groups or title in always]
 
 
 def _tendency(tendency: Tendency) -> dict[str, object]:
@@ -98,6 +100,7 @@ def _plotted(study: Study) -> dict[str, object]:
         "points": [_numbers(axis) for axis in (site.points - origin).T],
         "axes": axes,
         "lengthUnit": site.length_unit,
+        "metres": METRES[site.length_unit],
         "names": site.names.tolist(),
         "strays": np.flatnonzero(site.is_stray).tolist(),
         "colours": [GREY, *PALETTE],
