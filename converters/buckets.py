@@ -29,6 +29,8 @@ class BucketError(UnreadableError):
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.is_absent = code in ("404", "NoSuchKey")
+        self.is_of_one_object = self.is_absent or code in ("403", "AccessDenied", "InvalidObjectState")
+        """Else the store itself has failed, and the next object would fare no better."""
 
 
 @cache
@@ -96,6 +98,14 @@ class BucketPath:
             for page in store.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=self.prefix):
                 found = (entry for entry in page.get("Contents", ()) if not entry["Key"].endswith("/"))
                 yield from (replace(self, key=entry["Key"], etag=entry["ETag"].strip('"')) for entry in found)
+
+    def as_listed(self) -> "BucketPath | None":
+        """With its etag, if it is an object."""
+        head = self.head()
+        return replace(self, etag=head["ETag"].strip('"')) if head else None
+
+    def parts_within(self, folder: "BucketPath") -> list[str]:
+        return self.key.removeprefix(folder.prefix).split("/")
 
     def head(self) -> dict[str, Any] | None:
         """`None` if there is no such object."""

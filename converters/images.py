@@ -32,12 +32,14 @@ def _decoding() -> Iterator[None]:
 
 
 class ImageFile:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, *, as_in_a_browser: bool = False) -> None:
         """Takes `file` over. Given a path instead, Pillow maps a plain TIFF into memory and garbles a turned one."""
         with ExitStack() as opened, _decoding():
             self._image = opened.enter_context(Image.open(opened.enter_context(file), formats=FORMATS))
             # Further frames in a GIF, WebP or JPEG are an animation or a preview, not pages.
             self.page_count: int = getattr(self._image, "n_frames", 1) if self._image.format == "TIFF" else 1
+            # Browsers heed the EXIF orientation of every format that they show but this one.
+            self._is_turned = not (as_in_a_browser and self._image.format == "WEBP")
             self.close = opened.pop_all().close
 
     def render(self, number: int) -> Rendering:
@@ -46,7 +48,7 @@ class ImageFile:
             width, height = self._image.size
             if width * height > _REFUSED_PX:
                 raise UnreadableError(f"at {width} by {height} pixels it is over the limit of 600 million")
-            image = _flattened(ImageOps.exif_transpose(self._image))
+            image = _flattened(ImageOps.exif_transpose(self._image) if self._is_turned else self._image.copy())
         across, down = (float(value) for value in self._image.info.get("dpi", (0, 0)))
         reduction = math.ceil(math.sqrt(width * height / LARGEST_PX))
         if reduction > 1:

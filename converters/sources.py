@@ -1,12 +1,16 @@
 """Finds the user's files, and opens each by what it holds."""
 
 import hashlib
+import json
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
-from pathlib import Path
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import Any
 
+from converters.buckets import BucketPath
 from converters.images import SUFFIXES, ImageFile
 from converters.pdfs import PdfFile
 from sherdlab_core.errors import UnreadableError
@@ -16,6 +20,7 @@ from sherdlab_core.workspace import DATABASE
 EXPORT_MANIFEST = ".sherdlab-export.json"
 MOST_PAGES = 10_000
 _ID_LENGTH = 12
+File = Path | BucketPath
 
 
 def source_id(content: BufferedIOBase) -> str:
@@ -28,6 +33,22 @@ def source_name(name: str) -> str:
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
 
 
+def _sorted_out(file: File) -> Iterator[File | Skipped]:
+    suffix = PurePosixPath(file.name).suffix.lower()
+    if suffix in SUFFIXES | {".pdf"}:
+        yield file
+    elif suffix in {".djvu", ".heic", ".avif", ".svg", ".eps", ".psd"}:
+        yield Skipped(str(file), "this format cannot be read; save it as PDF, PNG or TIFF")
+
+
+def names_in(manifest: bytes | None) -> dict[str, Any]:
+    """What exports have written to a folder. If that is unknown, nothing there counts as ours."""
+    try:
+        return dict(json.loads(manifest or "{}"))
+    except (ValueError, TypeError):
+        return {}
+
+
 def _files_in(folder: Path) -> Iterator[Path | Skipped]:
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
@@ -35,21 +56,44 @@ def _files_in(folder: Path) -> Iterator[Path | Skipped]:
         yield Skipped(str(folder), str(error.strerror))
         return
     for entry in entries:
-        if entry.is_dir():
-            # Our own crops and page images are not sources.
-            ours = (entry / DATABASE).exists() or (entry / EXPORT_MANIFEST).exists()
-            if not ours and not (entry.is_symlink() and entry.resolve() in (folder / "_").resolve().parents):
-                yield from _files_in(entry)
-        elif entry.suffix.lower() in SUFFIXES | {".pdf"}:
+        if not entry.is_dir():
             yield entry
-        elif entry.suffix.lower() in {".djvu", ".heic", ".avif", ".svg", ".eps", ".psd"}:
-            yield Skipped(str(entry), "this format cannot be read; save it as PDF, PNG or TIFF")
+        # Our own crops and page images are not sources.
+        elif not any((entry / name).exists() for name in (DATABASE, EXPORT_MANIFEST)):
+            is_loop = entry.is_symlink() and entry.resolve() in (folder / "_").resolve().parents
+            yield from () if is_loop else _files_in(entry)
 
 
-def find_files(inputs: Iterable[Path]) -> Iterator[Path | Skipped]:
-    for path in inputs:
-        if path.is_dir():
-            yield from list(_files_in(path)) or [Skipped(str(path), "the folder holds no PDF or image")]
+def _in_folder(folder: Path) -> Iterator[File | Skipped]:
+    manifest = folder / EXPORT_MANIFEST
+    ours = {folder / name for name in names_in(manifest.read_bytes() if manifest.is_file() else None)}
+    for entry in _files_in(folder):
+        yield from [entry] if isinstance(entry, Skipped) else () if entry in ours else _sorted_out(entry)
+
+
+def _in_bucket(folder: BucketPath) -> Iterator[File | Skipped]:
+    """In the order, and with the omissions, of a folder on a disk."""
+    exports, files = set(), {}
+    for entry in folder.listing():
+        parts = tuple(entry.parts_within(folder))
+        if parts[-1] in (EXPORT_MANIFEST, DATABASE):
+            exports.add(parts[:-1])
+        elif not any(part.startswith(".") for part in parts):
+            files[parts] = entry
+    ours = names_in((folder / EXPORT_MANIFEST).read()) if () in exports else {}
+    for parts in sorted(files):
+        if "/".join(parts) not in ours and not any(parts[:depth] in exports for depth in range(1, len(parts))):
+            yield from _sorted_out(files[parts])
+
+
+def find_files(inputs: Iterable[str | PathLike[str]]) -> Iterator[File | Skipped]:
+    for location in inputs:
+        path = BucketPath.of(location) or Path(location)
+        if isinstance(path, BucketPath):
+            found = [file] if (file := path.as_listed()) else list(_in_bucket(path))
+            yield from found or [Skipped(str(path), "there is no such object, and no PDF or image under it")]
+        elif path.is_dir():
+            yield from list(_in_folder(path)) or [Skipped(str(path), "the folder holds no PDF or image")]
         elif path.is_file():
             yield path
         else:

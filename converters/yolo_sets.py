@@ -9,11 +9,16 @@ import numpy as np
 import yaml
 
 from converters.images import SUFFIXES
+from sherdlab_core.arrays import Points
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.geometry import outline_from
 from sherdlab_core.records import Drawing
 
 CLASSIFIER = "classifier"
+
+
+class NoImagesError(SherdlabError):
+    pass
 
 
 def settings_file(location: Path) -> Path | None:
@@ -49,7 +54,12 @@ class YoloSet:
                     return images
         except (yaml.YAMLError, AttributeError, TypeError, UnicodeError) as error:
             raise SherdlabError(f"{self.file} is not the YAML file of an Ultralytics data set: {error}") from error
-        raise SherdlabError(f"{self.file} leads to no image under `{self.split}`. Choose another with --split.")
+        raise NoImagesError(f"{self.file} leads to no image under `{self.split}`. Choose another with --split.")
+
+    def class_names(self) -> dict[str, str]:
+        """By number. Ask for the images first, which checks the file."""
+        names = yaml.safe_load(self.file.read_bytes()).get("names") or {}
+        return {str(kind): str(name) for kind, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 
     def crops(self) -> list[tuple[Path, dict[str, str]]]:
         """Each crop as it was found, with its classes."""
@@ -63,21 +73,28 @@ class YoloSet:
         return [(table.parent / row["file"], row) for row in rows if row["split"] == self.split]
 
 
-def drawings_on(image: Path, width_px: int, height_px: int) -> list[Drawing]:
-    """From the label file that belongs to `image`. An image without one is a page without drawings."""
+def labels_on(image: Path) -> list[tuple[str, Points]] | None:
+    """The class number and the points, from 0 to 1, of each line in the image's label file. `None` if it has none."""
     before, found, after = image.absolute().as_posix().rpartition("/images/")
-    labels = Path(f"{before}/labels/{after}" if found else after).with_suffix(".txt")
-    drawings = []
-    for number, line in enumerate(labels.read_bytes().splitlines() if labels.exists() else (), 1):
+    file = Path(f"{before}/labels/{after}" if found else after).with_suffix(".txt")
+    if not file.exists():
+        return None
+    labels: list[tuple[str, Points]] = []
+    for number, line in enumerate(file.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
         if not line.split():
             continue
         try:
-            points = np.array(line.split()[1:], float).reshape(-1, 2)
+            kind, points = int(float(line.split()[0])), np.array(line.split()[1:], float).reshape(-1, 2)
             if len(points) < 2 or not (np.abs(points - 0.5) < 0.6).all():
                 raise ValueError
-        except ValueError as error:
-            raise UnreadableError(f"line {number} of {labels.name} is not a class and points from 0 to 1") from error
+        except (ValueError, OverflowError) as error:
+            raise UnreadableError(f"line {number} of {file.name} is not a class and points from 0 to 1") from error
         if len(points) == 2:  # a box, as its centre and size
             points = points[0] + points[1] * [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
-        drawings.append(Drawing(outline_from(points * (width_px, height_px))))
-    return drawings
+        labels.append((str(kind), points))
+    return labels
+
+
+def drawings_on(image: Path, width_px: int, height_px: int) -> list[Drawing]:
+    """An image without a label file is a page without drawings."""
+    return [Drawing(outline_from(points * (width_px, height_px))) for _, points in labels_on(image) or ()]

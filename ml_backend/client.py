@@ -5,6 +5,7 @@ import itertools
 import json
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -33,6 +34,13 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def _complaint_in(answer: str) -> str:
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        error = json.loads(answer)
+        return json.dumps(error.get("validation_errors") or error["detail"], ensure_ascii=False)
+    return answer
 
 
 def where(field: str, operator: str, value: int | str) -> Json:
@@ -65,7 +73,8 @@ class Studio:
             raise StudioError(f"Label Studio at {self.url} does not answer ({type(error).__name__}).") from None
         if response.status_code >= 300:
             with response:
-                detail = self._without_secrets(next(response.iter_content(2000), b"").decode(errors="replace"), options)
+                answer = next(response.iter_content(4000), b"").decode(errors="replace")
+            detail = self._without_secrets(_complaint_in(answer), options)
             message = f"Label Studio answered {response.status_code} to {method} {path.partition('?')[0]}"
             raise StudioError(f"{message}: {response.headers.get('Location') or detail[:600]}", response.status_code)
         return response

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from converters.buckets import BucketPath
 from converters.label_studio.tasks import UPLOADED_PAGE, local_url
 from ml_backend.client import StudioError
-from ml_backend.project import Project
+from ml_backend.project import IMAGES, Project
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.parallel import in_parallel
+from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Page
 from sherdlab_core.workspace import Workspace
 
@@ -58,9 +60,17 @@ class Courier:
             ) from error
         self._is_registered = True
 
+    @cached_property
+    def _holder(self) -> Project:
+        """Label Studio takes no upload into a project that shows more than one thing."""
+        if not self._project.dialect.other_keys:
+            return self._project
+        title = f"Images for project {self._project.id}"
+        return Project.prepare(self._project.studio, self._workspace, IMAGES, load_profile(), title)
+
     def _upload(self, page: Page) -> str:
         studio, name = self._project.studio, f"{UPLOADED_PAGE}{page.id}.png"
         with self._workspace.image_path(page).open("rb") as image:
-            path = f"{self._project.path}/import?commit_to_project=false"
+            path = f"{self._holder.path}/import?commit_to_project=false"
             (upload,) = studio.request("POST", path, files={name: (name, image)}).json()["file_upload_ids"]
         return f"{urlsplit(studio.url).path}/data/{studio.get(f'/api/import/file-upload/{upload}')['file']}"

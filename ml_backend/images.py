@@ -42,7 +42,7 @@ def _gathered(chunks: Iterable[bytes], declared_bytes: int) -> bytes:
 
 
 def rendered(content: bytes) -> Rendering:
-    with closing(ImageFile(io.BytesIO(content))) as file:
+    with closing(ImageFile(io.BytesIO(content), as_in_a_browser=True)) as file:
         return file.render(1)
 
 

@@ -34,6 +34,7 @@ class Purpose(NamedTuple):
 
 PAGES = Purpose("project", "Made by sherdlab")
 DISPUTES = Purpose("disputes_project", "Made by sherdlab, for the experts: pages on which people disagree")
+IMAGES = Purpose("images_project", "Made by sherdlab, to hold page images that another project shows. Keep it")
 
 
 class Editor(NamedTuple):

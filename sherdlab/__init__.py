@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sherdlab.workflows.exporting import export, preview
     from sherdlab.workflows.importing import Merge, import_table
     from sherdlab.workflows.learning import train, use_model
+    from sherdlab.workflows.moving_in import Arrival, import_work
     from sherdlab.workflows.overseeing import status
     from sherdlab.workflows.report import Report
     from sherdlab.workflows.running import run
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agreement",
+    "Arrival",
     "Book",
     "Change",
     "Evaluation",
@@ -42,6 +44,7 @@ __all__ = [
     "evaluate",
     "export",
     "import_table",
+    "import_work",
     "preview",
     "run",
     "status",
@@ -61,6 +64,7 @@ _HOMES = {
     "exporters.layout": ("Exporting",),
     "sherdlab.workflows.importing": ("Merge", "import_table"),
     "sherdlab.workflows.learning": ("train", "use_model"),
+    "sherdlab.workflows.moving_in": ("Arrival", "import_work"),
     "sherdlab.workflows.overseeing": ("status",),
     "sherdlab.workflows.report": ("Report",),
     "sherdlab.workflows.running": ("run",),

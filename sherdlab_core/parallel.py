@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -12,13 +12,21 @@ B = TypeVar("B")
 WORKERS = min(6, os.cpu_count() or 1)
 
 
-def in_parallel(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+def read_ahead(items: Iterable[A], count: int) -> Iterator[A]:
+    pending: deque[A] = deque()
+    for item in items:
+        pending.append(item)
+        if len(pending) > count:
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
+
+
+def in_parallel(work: Callable[[A], B], items: Iterable[A], ahead: int = WORKERS) -> Iterator[B]:
     """`map`, which reads only a few items ahead. `items` is read on the caller's thread."""
-    with ThreadPoolExecutor(WORKERS) as pool:
-        pending: deque[Future[B]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > WORKERS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
+        for future in read_ahead((pool.submit(work, item) for item in items), ahead):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

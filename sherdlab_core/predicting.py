@@ -1,6 +1,6 @@
 """Each page is looked at once by each model version. Its prediction also draws on the rest of its book."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -18,37 +18,51 @@ from sherdlab_core.vision.tracing import TracedPage
 from sherdlab_core.workspace import Workspace
 
 # Raise it when sightings change, so that stored ones are made again.
-_REVISION = 1
-Advance = Callable[[], None]
+REVISION = 1
+Reader = Callable[[dict[Page, PageText]], Iterable[PageText]]
+"""Given pages and what is known of their text, it gives `text_in_full` of each."""
 
 
-def _key(page: Page, finder: Finder) -> str:
-    return f"sighting/{_REVISION}/{page.id}/{finder.version}"
+def sighting_key(page: Page, finder: Finder) -> str:
+    return f"sighting/{REVISION}/{page.id}/{finder.version}"
 
 
 def layer_key(sheet_id: str) -> str:
     return f"layer/{sheet_id}"
 
 
-def sighted(workspace: Workspace, finder: Finder, page: Page, pixels: Pixels | None = None) -> Sighting:
-    """The stored sighting, made now if there is none. Give `pixels` if they are at hand."""
-    if stored := workspace.note(_key(page, finder), Sighting):
+def sighting_of(page: Page, pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
+    """`layer` is that of the whole sheet."""
+    return sight(pixels, layer and layer.part(page.sheet.width_px, page.left_px, page.width_px), finder)
+
+
+def sighted(workspace: Workspace, finder: Finder, page: Page) -> Sighting:
+    """The stored sighting, made now if there is none."""
+    if stored := workspace.note(sighting_key(page, finder), Sighting):
         return stored
-    layer = workspace.note(layer_key(page.sheet.id), PageText)
-    layer = layer.part(page.sheet.width_px, page.left_px, page.width_px) if layer else None
-    sighting = sight(workspace.pixels(page) if pixels is None else pixels, layer, finder)
-    workspace.keep_notes({_key(page, finder): sighting})
+    sighting = sighting_of(page, workspace.pixels(page), workspace.note(layer_key(page.sheet.id), PageText), finder)
+    workspace.keep_notes({sighting_key(page, finder): sighting})
     return sighting
 
 
-def _read_in_full(workspace: Workspace, finder: Finder, page: Page, sighting: Sighting) -> Sighting:
-    key = f"text/{_REVISION}/{page.id}"
-    if not (text := workspace.note(key, PageText)):
-        lines = read_text(TracedPage(workspace.pixels(page)), sighting.text)
-        text = replace(sighting.text, lines=tuple(replace(line, numbers={}) for line in lines))
-    sighting = replace(sighting, text=text, is_read=True)
-    workspace.keep_notes({key: text, _key(page, finder): sighting})
-    return sighting
+def text_in_full(pixels: Pixels, known: PageText) -> PageText:
+    lines = read_text(TracedPage(pixels), known)
+    return replace(known, lines=tuple(replace(line, numbers={}) for line in lines))
+
+
+def _read_in_full(
+    workspace: Workspace, finder: Finder, unread: dict[Page, Sighting], reader: Reader
+) -> dict[Page, Sighting]:
+    keys = {page: f"text/{REVISION}/{page.id}" for page in unread}
+    due = {page: sighting.text for page, sighting in unread.items() if not workspace.has_note(keys[page])}
+    for page, text in zip(due, reader(due), strict=True):
+        workspace.keep_notes({keys[page]: text})
+    read = {
+        page: replace(sighting, text=workspace.note(keys[page], PageText) or sighting.text, is_read=True)
+        for page, sighting in unread.items()
+    }
+    workspace.keep_notes({sighting_key(page, finder): sighting for page, sighting in read.items()})
+    return read
 
 
 def _statements(sightings: dict[Page, Sighting], layers: dict[int, PageText]) -> dict[Page, Statement]:
@@ -77,35 +91,29 @@ def _lacks_text(statement: Statement) -> bool:
 
 
 def predict_book(
-    workspace: Workspace, finder: Finder, pages: Sequence[Page], reading: Callable[[int], Advance] | None = None
+    workspace: Workspace, finder: Finder, pages: Sequence[Page], reader: Reader | None = None
 ) -> list[Statement]:
     """Record a prediction for each of `pages`, which are of one file.
 
-    Scanned pages without drawings are read only if `reading` is given. It is told their count, and returns the
-    function to call after each.
+    Scanned pages without drawings are read only if a `reader` is given.
     """
     source_id, wanted = pages[0].sheet.source_id, set(pages)
 
-    def sighting_of(page: Page) -> Sighting | None:
+    def stored_sighting(page: Page) -> Sighting | None:
         if page in wanted:
             return sighted(workspace, finder, page)
         # For its captions and page number, what an earlier model saw will do.
-        of_any_model = workspace.notes(_key(page, finder).removesuffix(finder.version), Sighting)
-        return of_any_model.get(_key(page, finder)) or next(iter(of_any_model.values()), None)
+        of_any_model = workspace.notes(sighting_key(page, finder).removesuffix(finder.version), Sighting)
+        return of_any_model.get(sighting_key(page, finder)) or next(iter(of_any_model.values()), None)
 
     book = workspace.pages_in(source_id)
-    sightings = {page: seen for page, seen in zip(book, in_parallel(sighting_of, book), strict=True) if seen}
+    sightings = {page: seen for page, seen in zip(book, in_parallel(stored_sighting, book), strict=True) if seen}
     stored = workspace.notes(layer_key(Sheet.id_of(source_id, 0))[:-1], PageText)
     layers = {int(name.rpartition("p")[2]): text for name, text in stored.items()}
     statements = _statements(sightings, layers)
-    unread = [page for page, sighting in sightings.items() if not sighting.is_read]
-    if reading and unread and any(map(_lacks_text, statements.values())):
-        advance = reading(len(unread))
-        read = in_parallel(lambda page: _read_in_full(workspace, finder, page, sightings[page]), unread)
-        for page, sighting in zip(unread, read, strict=True):
-            sightings[page] = sighting
-            advance()
-        statements = _statements(sightings, layers)
+    unread = {page: sighting for page, sighting in sightings.items() if not sighting.is_read}
+    if reader and unread and any(map(_lacks_text, statements.values())):
+        statements = _statements(sightings | _read_in_full(workspace, finder, unread, reader), layers)
     return [
         workspace.record(page, replace(described(statements[page], finder.profile), author=finder.version))
         for page in pages

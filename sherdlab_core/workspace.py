@@ -62,6 +62,17 @@ def _coder(kind: type[T]) -> TypeAdapter[T]:
     return _coders[kind] if kind in _coders else _coders.setdefault(kind, TypeAdapter(kind))
 
 
+def part_of(pixels: Pixels, page: Page) -> Pixels:
+    """`pixels` are those of its whole sheet."""
+    return pixels[:, page.left_px : page.left_px + page.width_px]
+
+
+def images_of(pages: Sequence[Page], pixels: Pixels) -> dict[str, bytes]:
+    """PNGs of a sheet and of its halves, by id."""
+    halves = {page.id: encoded(part_of(pixels, page)) for page in pages if page.half}
+    return {pages[0].sheet.id: encoded(pixels), **halves}
+
+
 def _on_a_disk(folder: Path) -> Path:
     if folder.as_posix().lower().startswith("s3:/"):
         raise SherdlabError("A workspace is a database, and cannot lie in a bucket. Give a folder on this machine.")
@@ -71,7 +82,10 @@ def _on_a_disk(folder: Path) -> Path:
 class Workspace:
     """Safe to share between threads and processes: each call has a connection of its own."""
 
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
+    def __init__(self, folder: Path, *, create: bool = False, memory_bytes: int = 0) -> None:
+        """`memory_bytes` is the room for pages that `keep_at_hand` is given."""
+        self._at_hand: dict[Page | Sheet, Pixels] = {}
+        self._room_bytes = memory_bytes
         if (folder / INSIDE_EXPORT / DATABASE).exists():
             folder /= INSIDE_EXPORT
         self.folder = _on_a_disk(folder).resolve()
@@ -127,6 +141,9 @@ class Workspace:
     def notes(self, prefix: str, kind: type[T]) -> dict[str, T]:
         rows = self._query("SELECT name, body FROM notes WHERE name GLOB ?", f"{prefix}*")
         return {name: _coder(kind).validate_json(body) for name, body in rows}
+
+    def has_note(self, name: str) -> bool:
+        return bool(self._query("SELECT 1 FROM notes WHERE name = ?", name))
 
     def note_names(self, prefix: str) -> list[str]:
         return [name for (name,) in self._query("SELECT name FROM notes WHERE name GLOB ?", f"{prefix}*")]
@@ -188,19 +205,30 @@ class Workspace:
     def has_images(self, pages: Sequence[Page]) -> bool:
         return all(self.image_path(page).exists() and self.image_path(page.sheet).exists() for page in pages)
 
-    def pixels(self, image: Page | Sheet) -> Pixels:
+    def image_of(self, image: Page | Sheet) -> bytes:
         path = self.image_path(image)
         if not path.exists():
             raise SherdlabError(f"The page image {path} is missing. Give its file to annotate or run again.")
-        return decoded(path.read_bytes())
+        return path.read_bytes()
+
+    def pixels(self, image: Page | Sheet) -> Pixels:
+        return self._at_hand[image] if image in self._at_hand else decoded(self.image_of(image))
+
+    def keep_at_hand(self, pages: Sequence[Page], pixels: Pixels) -> None:
+        if pixels.nbytes <= self._room_bytes:
+            self._room_bytes -= pixels.nbytes
+            self._at_hand |= {page: part_of(pixels, page) for page in pages}
 
     def store_pages(self, pages: Sequence[Page], pixels: Pixels) -> None:
         """Make these the pages of their sheet, whose image is `pixels`."""
+        self.store_images(pages, images_of(pages, pixels))
+
+    def store_images(self, pages: Sequence[Page], images: Mapping[str, bytes]) -> None:
+        """The same, with what `images_of` has made."""
         sheet = pages[0].sheet
-        write_atomically(self.image_path(sheet), encoded(pixels))
-        for page in pages:
-            if page.half:
-                write_atomically(self.image_path(page), encoded(pixels[:, page.left_px :][:, : page.width_px]))
+        shown: list[Page | Sheet] = [sheet, *(page for page in pages if page.half)]
+        for image in shown:
+            write_atomically(self.image_path(image), images[image.id])
         with self._connection() as database:
             database.execute("INSERT OR IGNORE INTO sheets VALUES (?, ?, ?, ?, ?, ?, ?)", (sheet.id, *astuple(sheet)))
             database.execute("UPDATE pages SET in_use = 0 WHERE sheet_id = ?", (sheet.id,))

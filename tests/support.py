@@ -2,8 +2,11 @@
 
 import csv
 import json
+import os
 import re
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -11,6 +14,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import requests
 
 from ml_backend.client import Studio
@@ -21,6 +25,39 @@ COMMAND = [sys.executable, "-m", "sherdlab"]
 
 def sherdlab_command(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+
+
+def program(*names):
+    """A test that lacks its program is skipped, but fails in CI."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on the PATH")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running(*line, until="Ctrl-C", **options):
+    """A command, from when it has printed `until` to the end of the block, when it gets Ctrl-C."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(list(map(str, line)), **pipes, **options) as process:
+        try:
+            process.printed = ""
+            while until not in process.printed:
+                said = process.stdout.readline()
+                assert said, process.printed
+                process.printed += said
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.printed += process.communicate(timeout=180)[0]
+
+
+def tasks_in(api, project):
+    fields = "id,data,overlap,annotations,predictions,result,model_version,score,original_width,updated_at"
+    return list(api.tasks(project, fields))
 
 
 def rows_of(out, name="catalogue.csv"):
@@ -79,26 +116,16 @@ def logged_in(url, email, password, path="/user/login/"):
 def annotating(workspace, *arguments, command="annotate"):
     """The real command, running until the block ends with Ctrl-C."""
     options = ["--workspace", workspace, "--no-browser", "--port", 0]
-    line = [*COMMAND, command, *map(str, (*arguments, *options))]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        try:
-            printed = ""
-            while "Ctrl-C" not in printed:
-                said = process.stdout.readline()
-                assert said, printed
-                printed += said
-            url, project = re.search(r"(http://\S+)/projects/(\d+)", printed).groups()
-            token = json.loads(next(workspace.rglob("account.json")).read_text())["token"]
-            yield SimpleNamespace(
-                process=process,
-                printed=printed,
-                url=url,
-                project=int(project),
-                email=re.search(r"Email +(\S+)", printed)[1],
-                password=re.search(r"Password +(\S+)", printed)[1],
-                token=token,
-                api=Studio(url, token),
-            )
-        finally:
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=180)
+    with running(*COMMAND, command, *arguments, *options) as process:
+        url, project = re.search(r"(http://\S+)/projects/(\d+)", process.printed).groups()
+        token = json.loads(next(workspace.rglob("account.json")).read_text())["token"]
+        yield SimpleNamespace(
+            process=process,
+            printed=process.printed,
+            url=url,
+            project=int(project),
+            email=re.search(r"Email +(\S+)", process.printed)[1],
+            password=re.search(r"Password +(\S+)", process.printed)[1],
+            token=token,
+            api=Studio(url, token),
+        )

@@ -10,6 +10,8 @@ import psutil
 from django.conf import settings
 from label_studio import server
 
+from ml_backend.embedded.settings import ENVIRONMENT
+
 
 def _end_with(parent: psutil.Process) -> None:
     try:
@@ -21,6 +23,7 @@ def _end_with(parent: psutil.Process) -> None:
 
 if parent := os.environ.get("SHERDLAB_PARENT"):
     threading.Thread(target=_end_with, args=(psutil.Process(int(parent)),), daemon=True).start()
+os.environ.update({**ENVIRONMENT, **os.environ})
 # Its settings read themselves while they load, so they cannot be imported into a module of ours.
 sys.path.insert(0, server.LS_PATH)
 os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"

@@ -75,24 +75,11 @@ class EmbeddedStudio:
             "BASE_DATA_DIR": str(self._folder),
             **self.database.settings(),
             **address.settings(),
-            "DEBUG": "false",
-            # A page that somebody opened and left goes to the next person after an hour, not a day.
-            "TASK_LOCK_TTL": "3600",
-            "CORS_ALLOW_ALL_ORIGINS": "false",
             "USERNAME": self.account.email,
             "PASSWORD": self.account.password,
             "USER_TOKEN": self.account.token,
-            "DISABLE_SIGNUP_WITHOUT_LINK": "true",
             "LOCAL_FILES_SERVING_ENABLED": "true",
             "LOCAL_FILES_DOCUMENT_ROOT": str(self._workspace.page_images.parent),
-            # Both guards refuse a backend on loopback.
-            "ML_BLOCK_LOCAL_IP": "false",
-            "SSRF_PROTECTION_ENABLED": "false",
-            "COLLECT_ANALYTICS": "false",
-            "LATEST_VERSION_CHECK": "false",
-            "SENTRY_DSN": "",
-            "FRONTEND_SENTRY_DSN": "",
-            "FEATURE_FLAGS_OFFLINE": "true",
         }
         # What the user has set for another Label Studio must not reach this one.
         inherited = {

@@ -13,7 +13,7 @@ import typer
 
 import sherdlab
 from sherdlab.cli import options as o
-from sherdlab.cli.messages import say_evaluation, say_merge, say_review
+from sherdlab.cli.messages import say_arrival, say_evaluation, say_merge, say_review
 
 app = typer.Typer(
     help="Pottery drawings from printed plates to a catalogue, corrected in Label Studio.",
@@ -113,14 +113,25 @@ def annotate(
 
 
 @app.command("import")
-def import_table(
-    table: Annotated[Path, typer.Argument(help="A CSV or XLSX file with the column id, or plate and number.")],
+def import_(
+    source: Annotated[
+        str, typer.Argument(help="A CSV or XLSX table. Or a PyPotteryLens folder, LabelMe files, or a YOLO set.")
+    ],
     workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Also take values from an earlier export.")] = False,
+    label: Annotated[list[str] | None, typer.Option(help="A label that stands for a drawing. Repeatable.")] = None,
+    profile: o.ProfileFile = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes and store none.")] = False,
 ) -> None:
-    """Merge a table's edits and new columns into the workspace."""
-    merge = sherdlab.import_table(table, workspace, overwrite=overwrite, dry_run=dry_run)
+    """Merge a table's edits into the workspace, or move earlier work in."""
+    # In a bucket, a folder is told only by having no suffix.
+    if Path(source).is_dir() or Path(source).suffix.lower() in ("", ".json", ".yaml", ".yml"):
+        arrival = sherdlab.import_work(source, workspace, labels=label or (), profile=profile, dry_run=dry_run)
+        say_arrival(arrival, dry_run)
+        raise typer.Exit(1 if arrival.skipped else 0)
+    if label or profile:
+        raise sherdlab.SherdlabError("--label and --profile are for earlier work, and not for a table.")
+    merge = sherdlab.import_table(source, workspace, overwrite=overwrite, dry_run=dry_run)
     say_merge(merge, dry_run)
     raise typer.Exit(1 if merge.skipped else 0)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from sherdlab import Evaluation, Merge, Report, Review, Skipped
+    from sherdlab import Arrival, Evaluation, Merge, Report, Review, Skipped
 
 
 def counted(count: int, noun: str) -> str:
@@ -86,6 +86,14 @@ def say_merge(merge: "Merge", dry_run: bool) -> None:
     if merge.stale:
         kept = counted(len(merge.stale), "cell")
         typer.echo(f"Kept {kept} for which the table repeats an earlier export. --overwrite takes those too.")
+
+
+def say_arrival(arrival: "Arrival", dry_run: bool) -> None:
+    say_skipped(arrival.skipped)
+    counts = f"{counted(arrival.drawings, 'drawing')} on {counted(arrival.outlined_pages, 'page')}"
+    typer.echo(f"Would import {counts}." if dry_run else f"Imported {counts}, for export, train and annotate.")
+    if others := arrival.pages - arrival.outlined_pages:
+        typer.echo(f"Without outlines, and so still to be reviewed: {counted(others, 'page')}.")
 
 
 def say_row(name: str, *cells: object, width: int = 14) -> None:

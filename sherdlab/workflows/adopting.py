@@ -9,7 +9,7 @@ from converters.sources import source_id
 from converters.spreads import pages_of
 from ml_backend.client import Studio
 from ml_backend.images import ImageSources, rendered
-from sherdlab.workflows.ingesting import sheet_of
+from sherdlab.workflows.jobs import sheet_of
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.records import Page
 from sherdlab_core.workspace import Workspace
@@ -24,9 +24,9 @@ def page_of(task: Json, workspace: Workspace, dialect: Dialect, studio: Studio |
     content = images.fetch(url, task["id"])
     rendering = rendered(content)
     sheet = sheet_of(rendering, source_id(io.BytesIO(content)), uploaded_name(url), 1)
-    if any(page.half for page in workspace.pages_of(sheet.id)):
-        raise UnreadableError("its image is in the workspace already, split in two")
     (page,) = pages_of(sheet, rendering.pixels, split=False)
+    if any(known.size_px != page.size_px for known in workspace.pages_of(sheet.id)):
+        raise UnreadableError("its image is in the workspace already, split in two or turned")
     workspace.store_pages([page], rendering.pixels)
     workspace.mark_under_review([page])
     workspace.link_upload(url, page)

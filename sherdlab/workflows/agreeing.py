@@ -11,6 +11,7 @@ import msgspec
 from converters.label_studio.ballots import TaskBallots
 from converters.label_studio.tasks import read_export
 from sherdlab.workflows.choices import Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.files import write_atomically
@@ -47,6 +48,7 @@ def _without_collecting() -> Iterator[None]:
 
 
 @_without_collecting()
+@with_buckets("export")
 def consensus(export: Location, out: Location, *, experts: Iterable[str | int] = ()) -> Agreement:
     """Write the tasks of a JSON export to `out`, each with one merged annotation.
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
@@ -11,7 +11,8 @@ from converters.buckets import BucketPath
 from ml_backend.embedded.address import LOOPBACK, Address
 from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
 from sherdlab.workflows.choices import Choices, Finding, Location
-from sherdlab.workflows.ingesting import ingest, survey
+from sherdlab.workflows.crews import Crew
+from sherdlab.workflows.ingesting import ingest, take_stock
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.pulling import has_news, pull
 from sherdlab.workflows.steward import Steward
@@ -91,7 +92,8 @@ def annotate(
     owner = server.owner if server else OWNER
     settings = team_settings(earlier, owner, overlap, experts, train_every, train_steps) | _images_setting(images)
     finder = choices.finder(earlier)
-    files = survey(inputs, pages)
+    crew = Crew(finder)
+    files = take_stock(inputs, pages, crew, earlier)
     # On a server, people can add the images themselves.
     if files.skipped or not server:
         files.require_any(files.sources or (earlier.pages() if earlier and not files.skipped else ()))
@@ -100,7 +102,8 @@ def annotate(
     with ExitStack() as stack:
         venue = server.joined(opened, choices.profile) if server else hosted(opened, embedded, address)
         ready = stack.enter_context(venue)
-        ingest(opened, finder, files, split_spreads)
+        with closing(crew):
+            ingest(opened, crew, files, split_spreads)
         if files.sources:
             files.require_any(opened.pages())
         with progress_bar("Starting Label Studio (the first start takes about a minute)", None):

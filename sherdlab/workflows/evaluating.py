@@ -11,6 +11,7 @@ from PIL import Image
 from exporters import misses
 from exporters.publishing import publish, staging
 from sherdlab.workflows.choices import Choices, Finding, Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.truths import Truth, truths_in
 from sherdlab_core.comparison import NO_ANSWER, Classes, Comparison, compared, confusions
@@ -86,6 +87,7 @@ def _report(evaluation: Evaluation) -> str:
     return json.dumps(asdict(evaluation) | {"heads": heads}, indent=2, ensure_ascii=False) + "\n"
 
 
+@with_buckets("data")
 def evaluate(data: Location, out: Location, *, split: str = "val", **finding: Unpack[Finding]) -> Evaluation:
     """Measure a model on a workspace's accepted pages, or on one `split` of a YOLO set.
 

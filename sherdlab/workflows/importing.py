@@ -5,6 +5,7 @@ from pathlib import Path
 
 from converters.tables import read_table
 from sherdlab.workflows.choices import Choices, Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.pulling import catch_up
 from sherdlab_core.current import settled
 from sherdlab_core.merging import Change, Merger, is_header
@@ -22,6 +23,7 @@ class Merge:
     """Rows that match no drawing, and cells that cannot be used."""
 
 
+@with_buckets("table")
 def import_table(table: Location, workspace: Location, *, overwrite: bool = False, dry_run: bool = False) -> Merge:
     """Merge the edits and new columns of a CSV or XLSX file, by `id` or by `plate` and `number`.
 

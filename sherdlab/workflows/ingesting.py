@@ -1,41 +1,44 @@
 """Streams files, page by page, into a workspace, with a prediction for each page."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import groupby
 from os import PathLike
-from pathlib import Path
 
 from converters.page_ranges import PageRanges
-from converters.pdfs import PdfFile
-from converters.rendering import Rendering
-from converters.sources import find_files, open_source, source_id, source_name
-from converters.spreads import is_spread, pages_of
+from converters.sources import File, find_files, source_name
+from converters.spreads import is_spread
 from sherdlab.workflows.choices import Location
+from sherdlab.workflows.crews import Crew, Failure
+from sherdlab.workflows.jobs import Contents, Identify, LookAt, ReadInk, ReadLayers
 from sherdlab.workflows.progress import progress_bar
-from sherdlab_core.arrays import Pixels
-from sherdlab_core.errors import SherdlabError, UnreadableError
-from sherdlab_core.parallel import in_parallel
-from sherdlab_core.predicting import layer_key, predict_book, sighted
+from sherdlab_core.books import imprint_key
+from sherdlab_core.errors import SherdlabError
+from sherdlab_core.predicting import layer_key, predict_book, sighting_key
+from sherdlab_core.reading.text import PageText
 from sherdlab_core.records import Page, Sheet, Skipped
-from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class _Source:
-    path: Path
-    id: str
+class Source:
+    file: File
+    contents: Contents
     numbers: list[int]
+
+    @property
+    def id(self) -> str:
+        return self.contents.id
 
 
 @dataclass
 class Inputs:
     """The user's files, checked and counted before any work starts."""
 
-    sources: list[_Source] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    ids: dict[File, str] = field(default_factory=dict)
+    """Of every file that can be read, copies included."""
 
     def require_any(self, usable: Sequence[object]) -> None:
         if not usable:
@@ -43,101 +46,107 @@ class Inputs:
             raise SherdlabError(f"There is no page to work on. Give a PDF, an image or a folder of them.{causes}")
 
 
-def survey(locations: Location | Iterable[Location], pages: str | None) -> Inputs:
+def take_stock(
+    locations: Location | Iterable[Location], pages: str | None, crew: Crew, earlier: Workspace | None
+) -> Inputs:
     ranges, inputs, seen = PageRanges.parse(pages), Inputs(), set()
-    paths = [locations] if isinstance(locations, str | PathLike) else locations
-    for found in find_files(map(Path, paths)):
-        if isinstance(found, Skipped):
-            inputs.skipped.append(found)
-            continue
-        try:
-            file = open_source(found)
-        except UnreadableError as error:
-            inputs.skipped.append(Skipped(str(found), str(error)))
-            continue
-        file.close()
-        with found.open("rb") as content:
-            identity = source_id(content)
-        numbers = ranges.among(file.page_count)
-        if not numbers:
-            inputs.skipped.append(Skipped(str(found), f"it ends at page {file.page_count}, before the range {pages}"))
-        elif identity not in seen:  # a copy holds the same drawings
-            seen.add(identity)
-            inputs.sources.append(_Source(found, identity, numbers))
+    found = list(find_files([locations] if isinstance(locations, str | PathLike) else locations))
+    jobs = [Identify(file) for file in found if not isinstance(file, Skipped)]
+    known = {job.file: earlier.note(key, Contents) for job in jobs if earlier and (key := job.key(crew.finder))}
+    identified = crew.map((job for job in jobs if not known.get(job.file)), len(jobs))
+    with progress_bar("Opening files", len(found)) as advance:
+        for file in found:
+            advance()
+            if isinstance(file, Skipped):
+                inputs.skipped.append(file)
+                continue
+            contents = known.get(file) or next(identified)
+            if isinstance(contents, Failure):
+                inputs.skipped.append(Skipped(str(file), contents.cause))
+            elif not (numbers := ranges.among(contents.page_count)):
+                cause = f"it ends at page {contents.page_count}, before the range {pages}"
+                inputs.skipped.append(Skipped(str(file), cause))
+            else:
+                inputs.ids[file] = contents.id
+                if contents.id not in seen:  # a copy holds the same drawings
+                    seen.add(contents.id)
+                    inputs.sources.append(Source(file, contents, numbers))
     return inputs
 
 
-def store_sheet(workspace: Workspace, finder: Finder, sheet: Sheet, pixels: Pixels, split: bool) -> list[Page]:
-    # Cutting a sheet anew would strand what people have done on it.
-    pages = workspace.pages_of(sheet.id) if workspace.is_under_review(sheet.id) else pages_of(sheet, pixels, split)
-    workspace.store_pages(pages, pixels)
-    for page in pages:
-        sighted(workspace, finder, page, pixels[:, page.left_px :][:, : page.width_px])
-    return pages
+def _read_layers(workspace: Workspace, crew: Crew, inputs: Inputs) -> list[Source]:
+    """Returns the sources that have not failed meanwhile."""
+    jobs = [
+        ReadLayers(source.file, source.id)
+        for source in inputs.sources
+        if source.contents.is_pdf and workspace.note(imprint_key(source.id), str) is None
+    ]
+    failed = set()
+    for job, layers in zip(jobs, crew.map(jobs, len(jobs)), strict=True):
+        if isinstance(layers, Failure):
+            inputs.skipped.append(Skipped(str(job.file), layers.cause))
+            failed.add(job.source_id)
+        else:
+            texts = {layer_key(Sheet.id_of(job.source_id, number)): text for number, text in layers.texts.items()}
+            workspace.keep_notes({**texts, imprint_key(job.source_id): layers.imprint})
+    return [source for source in inputs.sources if source.id not in failed]
 
 
-def sheet_of(rendering: Rendering, identity: str, name: str, number: int) -> Sheet:
-    height_px, width_px = rendering.pixels.shape[:2]
-    return Sheet(identity, source_name(name), number, width_px, height_px, rendering.dpi)
-
-
-def _stored(workspace: Workspace, sheet_id: str, split: bool) -> list[Page]:
-    """The sheet's pages, if they need not be rendered again."""
+def _is_done(workspace: Workspace, crew: Crew, sheet_id: str, split: bool) -> bool:
     pages = workspace.pages_of(sheet_id)
     if not pages or not workspace.has_images(pages):
-        return []
+        return False
     as_asked = (len(pages) == 2) == (split and is_spread(pages[0].sheet))
-    return pages if as_asked or workspace.is_under_review(sheet_id) else []
+    is_seen = all(workspace.has_note(sighting_key(page, crew.finder)) for page in pages)
+    return is_seen and (as_asked or workspace.is_under_review(sheet_id))
 
 
-def ingest(workspace: Workspace, finder: Finder, inputs: Inputs, split_spreads: bool) -> list[Page]:
+def _look_at(workspace: Workspace, source: Source, number: int, split: bool) -> LookAt:
+    sheet_id = Sheet.id_of(source.id, number)
+    # Cutting a sheet anew would strand what people have done on it.
+    cut = workspace.pages_of(sheet_id) if workspace.is_under_review(sheet_id) else ()
+    return LookAt(source.file, source.id, number, workspace.note(layer_key(sheet_id), PageText), split, tuple(cut))
+
+
+def ingest(workspace: Workspace, crew: Crew, inputs: Inputs, split_spreads: bool) -> list[Page]:
     """Returns the inputs' pages. Those that cannot be read are added to `inputs.skipped`."""
-
-    def sheets() -> Iterator[list[Page] | tuple[Sheet, Pixels]]:
-        for source in inputs.sources:
-            workspace.rename_source(source.id, source_name(source.path.name))
-            with closing(open_source(source.path)) as file:
-                # Of every page: the catalogue is seldom within the range that holds the plates.
-                if isinstance(file, PdfFile) and not workspace.note(read := f"layers/{source.id}", bool):
-                    layers = {layer_key(Sheet.id_of(source.id, number)): text for number, text in file.texts()}
-                    workspace.keep_notes({**layers, read: True})
-                for number in source.numbers:
-                    if pages := _stored(workspace, Sheet.id_of(source.id, number), split_spreads):
-                        yield pages
-                        continue
-                    try:
-                        rendering = file.render(number)
-                    except UnreadableError as error:
-                        name = f"{source.path}, page {number}" if file.page_count > 1 else str(source.path)
-                        inputs.skipped.append(Skipped(name, str(error)))
-                        yield []
-                    else:
-                        yield sheet_of(rendering, source.id, source.path.name, number), rendering.pixels
-
-    def work(sheet: list[Page] | tuple[Sheet, Pixels]) -> list[Page]:
-        if isinstance(sheet, tuple):
-            return store_sheet(workspace, finder, *sheet, split_spreads)
-        for page in sheet:
-            sighted(workspace, finder, page)
-        return sheet
-
-    ingested = set()
-    with progress_bar("Finding drawings", sum(len(source.numbers) for source in inputs.sources)) as advance:
-        for pages in in_parallel(work, sheets()):
-            ingested |= {page.id for page in pages}
+    sources = _read_layers(workspace, crew, inputs)
+    sheets = {Sheet.id_of(source.id, number): (source, number) for source in sources for number in source.numbers}
+    due = [sheet for sheet_id, sheet in sheets.items() if not _is_done(workspace, crew, sheet_id, split_spreads)]
+    jobs = (_look_at(workspace, source, number, split_spreads) for source, number in due)
+    with progress_bar("Finding drawings", len(due)) as advance:
+        for (source, number), look in zip(due, crew.map(jobs, len(due)), strict=True):
+            if isinstance(look, Failure):
+                name = f"{source.file}, page {number}" if source.contents.page_count > 1 else str(source.file)
+                inputs.skipped.append(Skipped(name, look.cause))
+                del sheets[Sheet.id_of(source.id, number)]
+            else:
+                workspace.store_images(look.pages, look.images)
+                if look.pixels is not None:
+                    workspace.keep_at_hand(look.pages, look.pixels)
+                keys = (sighting_key(page, crew.finder) for page in look.pages)
+                workspace.keep_notes(dict(zip(keys, look.sightings, strict=True)))
             advance()
-    pages = [page for page in workspace.pages() if page.id in ingested]
-    predict(workspace, finder, pages)
+    for source in sources:
+        workspace.rename_source(source.id, source_name(source.file.name))
+        if key := Identify(source.file).key(crew.finder):
+            workspace.keep_notes({key: source.contents})
+    pages = [page for page in workspace.pages() if page.sheet.id in sheets]
+    predict(workspace, crew, pages)
     return pages
 
 
-def predict(workspace: Workspace, finder: Finder, pages: Sequence[Page]) -> None:
+def predict(workspace: Workspace, crew: Crew, pages: Sequence[Page]) -> None:
     """`pages` are in the workspace's order."""
+
+    def read(unread: dict[Page, PageText]) -> Iterator[PageText]:
+        jobs = (ReadInk(page, workspace.image_of(page), known) for page, known in unread.items())
+        with progress_bar("Reading text pages", len(unread)) as advance:
+            for page, text in zip(unread, crew.map(jobs, len(unread)), strict=True):
+                if isinstance(text, Failure):
+                    raise SherdlabError(f"Page {page.sheet.number} of {page.sheet.source_name}: {text.cause}")
+                advance()
+                yield text
+
     for _, book in groupby(pages, lambda page: page.sheet.source_id):
-        with ExitStack() as bars:
-            predict_book(
-                workspace,
-                finder,
-                list(book),
-                lambda count: bars.enter_context(progress_bar("Reading text pages", count)),
-            )
+        predict_book(workspace, crew.finder, list(book), read)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from exporters.status_page import status_page
 from sherdlab.workflows.choices import Choices, Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.pulling import catch_up
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import write_atomically
@@ -12,6 +13,7 @@ from sherdlab_core.review.status import Status, status_of
 from sherdlab_core.workspace import Workspace
 
 
+@with_buckets()
 def status(workspace: Location, out: Location | None = None) -> Status:
     """Progress, people and models. With `out`, they are also written there as an HTML page."""
     opened = Workspace(Path(workspace))

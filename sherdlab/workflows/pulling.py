@@ -21,7 +21,7 @@ from sherdlab.workflows.choices import Choices
 from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.predicting import predicted
-from sherdlab_core.records import Page, Skipped
+from sherdlab_core.records import Skipped
 from sherdlab_core.review.history import latest_revisions
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
@@ -120,19 +120,18 @@ class _Reader:
                     self._workspace.record(page, replace(said, deleted=True))
 
 
-def absorb(workspace: Workspace, tasks: Iterable[Json]) -> tuple[set[Page], list[Skipped]]:
-    """Record the annotations of exported tasks. Returns their pages, and the tasks that failed."""
-    dialect, pages, skipped = attached_dialect(workspace, Choices.of(workspace).profile), set(), []
+def absorb(workspace: Workspace, tasks: Iterable[Json]) -> list[Skipped]:
+    """Record the annotations of exported tasks. Returns the tasks that failed."""
+    dialect, skipped = attached_dialect(workspace, Choices.of(workspace).profile), []
     for task in tasks:
         try:
             if task.get("annotations"):
                 page = page_of(task, workspace, dialect, None)
                 for statement in statements_in(task, page, dialect):
                     workspace.record(page, statement)
-                pages.add(page)
         except UnreadableError as error:
             skipped.append(Skipped(f"task {task.get('id')}", str(error)))
-    return pages, skipped
+    return skipped
 
 
 def pull(workspace: Workspace, studio: Studio) -> list[Skipped]:

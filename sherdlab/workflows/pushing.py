@@ -12,6 +12,7 @@ from ml_backend.client import StudioError, where
 from ml_backend.delivering import Courier
 from ml_backend.project import Project
 from sherdlab.workflows.adopting import page_of
+from sherdlab.workflows.crews import Crew
 from sherdlab.workflows.ingesting import predict
 from sherdlab_core.current import settled
 from sherdlab_core.earlier_work import starting_point
@@ -64,7 +65,7 @@ class Pusher:
         """Another model's predictions go on showing until all of this one's have arrived."""
         since, tasks = self._project.studio.settled_until(), list(self._tasks())
         # Whole books at once, since a plate's catalogue entries may be far from it.
-        predict(self._workspace, self._finder, self.unpredicted(tasks))
+        predict(self._workspace, Crew(self._finder), self.unpredicted(tasks))
         self._send_predictions(tasks)
         # Label Studio refuses a version of which it holds nothing, as when every page is finished.
         if is_shown := any(task.has_ours or task.wants_ours for task in tasks):

@@ -11,11 +11,12 @@ from ml_backend.project import Project
 from sherdlab_core.doubts import in_plain_text
 from sherdlab_core.profiles import Profile
 from sherdlab_core.records import Verdict
+from sherdlab_core.workspace import Workspace
 
 _VERSION = "consensus"
 
 
-def refer(project: Project, courier: Courier, verdicts: Iterable[Verdict], profile: Profile) -> None:
+def refer(project: Project, workspace: Workspace, verdicts: Iterable[Verdict], profile: Profile) -> None:
     missing = {}
     for verdict in verdicts:
         if verdict.proposal:
@@ -38,7 +39,7 @@ def refer(project: Project, courier: Courier, verdicts: Iterable[Verdict], profi
             project.delete_task(task["id"])
     if missing:
         pages, cells, proposals = zip(*missing.values(), strict=True)
-        shown = zip(pages, courier.deliver(pages), cells, strict=True)
+        shown = zip(pages, Courier(workspace, project).deliver(pages), cells, strict=True)
         ids = project.add_tasks([task_data(page, url) | data for page, url, data in shown])
         project.add_predictions([merged | {"task": task_id} for task_id, merged in zip(ids, proposals, strict=True)])
         project.show_version(_VERSION)

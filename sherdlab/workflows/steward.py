@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from ml_backend.app import create_app
 from ml_backend.client import Studio, StudioError
 from ml_backend.connecting import connect, disconnect
-from ml_backend.delivering import Courier
 from ml_backend.images import ImageSources
 from ml_backend.predictor import Predictor
 from ml_backend.project import DISPUTES, PAGES, Project
@@ -77,7 +76,7 @@ class Steward:
             self.disputes = Project.prepare(self._studio, self._workspace, DISPUTES, self._choices.profile, title)
             self._connect(self.disputes)
         if self.disputes:
-            refer(self.disputes, Courier(self._workspace, self.disputes), verdicts, self._choices.profile)
+            refer(self.disputes, self._workspace, verdicts, self._choices.profile)
         self._reviewed = state
 
     def _pull(self) -> None:

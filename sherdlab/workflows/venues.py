@@ -52,8 +52,7 @@ def _move(workspace: Workspace, whither: str) -> None:
     ):
         home = server["url"] if server else "a Label Studio of its own"
         raise SherdlabError(
-            f"This workspace is reviewed in {home}, and cannot move to {whither}. Give another --workspace. "
-            "To bring the accepted pages along, export them, and import that export there."
+            f"This workspace is reviewed in {home}, and cannot move to {whither}. Give another --workspace."
         )
     workspace.remember_all({purpose.setting: None for purpose in (PAGES, DISPUTES)})
 

@@ -75,6 +75,7 @@ class Finder:
         """A network that is not given is that of the profile's model."""
         detector, classifier = detector or Model.named(profile.model), classifier or Model.named(profile.model)
         self.profile, self.tuning, self._calibration = profile, tuning, detector.facts.calibration
+        self.models = detector, classifier
         self._detector = None if detector.facts.version == INK_GROUPS else Detector(detector)
         self._classifier = None if classifier.facts.version == INK_GROUPS else Classifier(classifier)
         # A detector is checked only by the classifier that it was trained and calibrated with.

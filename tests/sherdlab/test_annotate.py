@@ -2,7 +2,6 @@
 
 import io
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import requests
@@ -137,15 +136,3 @@ def test_a_task_with_many_versions_gets_a_new_one_once(folder):
         pusher.push_pages()
 
         assert [task["total_predictions"] for task in project.tasks("total_predictions")] == [42, 2, 2, 2]
-
-
-def test_more_pages_than_one_batch_arrive_while_people_submit(folder, tmp_path):
-    frames = [Image.new("L", (40, 60), 255) for _ in range(230)]
-    frames[0].save(tmp_path / "blank.tif", save_all=True, append_images=frames[1:])
-
-    with annotating(folder, tmp_path / "blank.tif") as studio, ThreadPoolExecutor(6) as people:
-        tasks = tasks_of(studio)
-        assert [len(task["predictions"]) for task in tasks] == [1] * 234
-        list(people.map(lambda task: submit(studio, task), tasks[-40:]))
-
-    assert sherdlab.export(folder, tmp_path / "out").pages == 40

@@ -10,7 +10,6 @@ import requests
 import sherdlab
 from benchmarks.styles import negative, styled_plate
 from converters.label_studio.results import results_of
-from ml_backend.delivering import Courier
 from ml_backend.project import Project
 from sherdlab.workflows.referring import refer
 from sherdlab_core.files import encoded
@@ -150,8 +149,7 @@ def test_a_dispute_goes_to_the_expert_and_volunteers_can_only_annotate(folder, t
         assert {part["id"] for part in polygons_in(proposal)} == {part["id"] for part in polygons_in(predicted)}
         # Even if the dispute ends meanwhile, a task on which she has begun stays.
         assert eve.call("POST", f"/api/tasks/{disputed['id']}/drafts", {"result": proposal}).ok
-        project = Project(studio.api, disputes)
-        refer(project, Courier(Workspace(folder), project), [], load_profile())
+        refer(Project(studio.api, disputes), Workspace(folder), [], load_profile())
         assert eve.submit(disputed, [part for part in proposal if part["id"] == proposal[0]["id"]]).ok
         sherdlab.export(folder, tmp_path / "out")
         assert [row["annotators"] for row in rows_of(tmp_path / "out")] == [f"annotator-{eve.id}"]

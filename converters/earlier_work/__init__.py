@@ -1,0 +1,1 @@
+"""Pages that have been outlined in other programs."""
