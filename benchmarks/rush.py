@@ -108,9 +108,7 @@ def main(pages: int) -> None:
         found = rush(folder, pages, pause_s=2)
         print(f"tasks by their count of predictions: {dict(found.predictions)}")
         print(f"annotations confirmed {len(found.submitted)}, of them lost {len(found.submitted - found.pulled)}")
-        print(
-            f"refused {found.refusals}; start and import {found.import_s:.0f} s; sherdlab's memory {found.peak_mb:.0f} MB"
-        )
+        print(f"refused {found.refusals}; start and import {found.import_s:.0f} s; memory {found.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

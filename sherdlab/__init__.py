@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from sherdlab.workflows.agreeing import Agreement, consensus
     from sherdlab.workflows.annotating import Review, annotate
     from sherdlab.workflows.books import books, describe_book
+    from sherdlab.workflows.comparing import Neighbour, Parallels, similar
     from sherdlab.workflows.evaluating import Evaluation, evaluate
     from sherdlab.workflows.exporting import export, preview
     from sherdlab.workflows.importing import Merge, import_table
@@ -31,6 +32,8 @@ __all__ = [
     "Evaluation",
     "Exporting",
     "Merge",
+    "Neighbour",
+    "Parallels",
     "Report",
     "Review",
     "SherdlabError",
@@ -47,6 +50,7 @@ __all__ = [
     "import_work",
     "preview",
     "run",
+    "similar",
     "status",
     "train",
     "use_model",
@@ -56,7 +60,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "sherdlab.workflows.agreeing": ("Agreement", "consensus"),
     "sherdlab.workflows.annotating": ("Review", "annotate"),
-    "sherdlab.workflows.comparing": ("Parallels", "similar"),
+    "sherdlab.workflows.comparing": ("Neighbour", "Parallels", "similar"),
     "sherdlab.workflows.evaluating": ("Evaluation", "evaluate"),
     "sherdlab.workflows.exporting": ("export", "preview"),
     "sherdlab.workflows.books": ("books", "describe_book"),

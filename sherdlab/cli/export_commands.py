@@ -14,6 +14,8 @@ from sherdlab.cli.messages import counted, say_report
 
 def _finish(report: "sherdlab.Report") -> None:
     say_report(report)
+    if report.workspace:
+        typer.echo(f"To carry on from this run, give the other commands --workspace {report.workspace}")
     if report.filtered:
         typer.echo(f"The filters left out {counted(report.filtered, 'drawing')}.")
     if report.unscaled:
@@ -24,7 +26,7 @@ def _finish(report: "sherdlab.Report") -> None:
 @app.command()
 @with_export_options
 def run(
-    inputs: Annotated[list[Path], o.INPUTS],
+    inputs: Annotated[list[str], o.INPUTS],
     out: o.Out = o.DEFAULT_OUT,
     pages: o.Pages = None,
     split_spreads: o.SplitSpreads = False,
@@ -37,6 +39,7 @@ def run(
     prefix: o.Prefix = None,
     citation: Annotated[str | None, typer.Option(help="How to cite these files, such as 'Rossi 2004'.")] = None,
     yolo: Annotated[bool, typer.Option("--yolo", help="Also write a training set, of unreviewed labels.")] = False,
+    scheduler: Annotated[str | None, typer.Option(help="Spread the pages over this Dask cluster: tcp://...")] = None,
     **options: Any,
 ) -> None:
     """Find the drawings and export them, with no review."""
@@ -55,6 +58,7 @@ def run(
             prefix=prefix,
             citation=citation,
             yolo=yolo,
+            scheduler=scheduler,
             **options,
         )
     )

@@ -4,6 +4,7 @@ import logging
 import tempfile
 import threading
 import uuid
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
@@ -89,7 +90,8 @@ class Cluster(Crew):
         }
         kit = _Kit(finder.profile, finder.tuning, tuple(names), weights, store, (sherdlab.__version__, finder.version))
         # As the result of a task, it travels once to each worker, and outlives the loss of any.
-        self._kit = self._client.submit(replace, kit, pure=False)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that weights are large
+            self._kit = self._client.submit(replace, kit, pure=False)
         if not self._client.nthreads():
             log.warning("Waiting for workers to join %s", scheduler)
 

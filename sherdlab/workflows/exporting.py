@@ -10,6 +10,7 @@ from exporters.catalogue import Catalogue
 from exporters.folder import preview_pdf
 from exporters.layout import Exporting
 from sherdlab.workflows.choices import Choices, Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.pulling import absorb, catch_up
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import checked_layout, write
@@ -18,6 +19,7 @@ from sherdlab_core.errors import SherdlabError
 from sherdlab_core.workspace import Workspace
 
 
+@with_buckets("from_file")
 def export(
     workspace: Location,
     out: Location,
@@ -35,7 +37,7 @@ def export(
     opened = Workspace(Path(workspace))
     choices = Choices.of(opened).changed({}, prefix)
     layout = checked_layout(opened, choices.profile, options)
-    skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))[1]
+    skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))
     verdicts = opened.judgement().verdicts.values()
     chosen = [verdict for verdict in verdicts if verdict.accepted or unreviewed]
     left_out = Counter(verdict.state for verdict in verdicts if not (verdict.accepted or unreviewed))

@@ -26,7 +26,8 @@ class _Served:
     predictor: Predictor
 
     def is_outdated(self) -> bool:
-        return self.choices.model_version(self.workspace) != self.predictor.finder.model_version
+        in_use = self.predictor.finder.model_version
+        return bool(self.workspace) and self.choices.model_version(self.workspace) != in_use
 
 
 class Predictors:

@@ -162,7 +162,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(
 ):
     address, client, workers = cluster
     scan, chance = tmp_path / "scan.pdf", Chance(1)
-    scan.write_bytes(as_scan(chance, captioned_book(chance, LANGUAGES[0], "catalogue", 1)[0]))
+    scan.write_bytes(as_scan(chance, captioned_book(chance, LANGUAGES["English"], "catalogue", 1)[0]))
     bucket.put_object(Key="scan.pdf", Body=scan.read_bytes())
     sherdlab.run([shelf, scan], shutil.copytree(shelf.with_name("out"), tmp_path / "local"))
     # Weights that the workers have no way to read, and a client that cannot do the work itself.
