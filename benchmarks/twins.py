@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from exporters.catalogue_csv import write_table
@@ -50,6 +51,17 @@ def drawn(profile: Points, vessel_seed: int, convention: Convention, chance: Cha
     ink = np.pad(trimmed(vessel.sheet), 12)
     ink = np.ascontiguousarray(ink[:, ::-1]) if convention.side == "right" else ink
     return scanned(chance, ink) if convention.is_scanned else 255 - ink
+
+
+def reprinted(image: Pixels) -> Pixels:
+    """Smaller, mirrored, a little askew, on grey paper and as a poor JPEG."""
+    image = np.pad(image, 20, constant_values=255)[:, ::-1]
+    height, width = image.shape
+    turned = cv2.warpAffine(
+        image, cv2.getRotationMatrix2D((width / 2, height / 2), 0.6, 1), (width, height), borderValue=255
+    )
+    small = cv2.resize(turned, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA) * 0.9
+    return cv2.imdecode(cv2.imencode(".jpg", small.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 50])[1], 0)
 
 
 def write_export(folder: Path, images: Mapping[str, Pixels], **columns: Sequence[str]) -> Path:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from converters.export_folders import Catalogued, read_exports
@@ -13,7 +14,7 @@ from exporters.parallels import write_parallels
 from sherdlab.workflows.choices import Location
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.studying import Notebook, Study, descriptors_in
-from sherdlab_core.analysis.shapes.reprints import reprints_among
+from sherdlab_core.analysis.shapes.reprints import Reprint, reprints_among
 from sherdlab_core.analysis.shapes.spaces import Nearest, ShapeSpace, nearest, umap_of
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import SherdlabError, UnreadableError
@@ -116,6 +117,12 @@ def _by_vae(notebook: Notebook, studies: list[Study], queries: list[Study], epoc
     return embeddings[: len(studies)], embeddings[len(studies) :]
 
 
+def _reprints(notebook: Notebook, drawings: list[Catalogued], studies: list[Study]) -> list[Reprint]:
+    books, stamps = [drawing.book for drawing in drawings], [study.stamp for study in studies]
+    found = notebook.result(f"reprints {books}", studies, lambda: msgspec.json.encode(reprints_among(stamps, books)))
+    return msgspec.json.decode(found, type=list[Reprint])
+
+
 def _neighbours(found: Nearest, drawings: list[Catalogued]) -> list[tuple[Neighbour, ...]]:
     return [tuple(Neighbour(drawings[at].id, far, drawings[at].citation) for at, far in row) for row in found]
 
@@ -156,7 +163,7 @@ def similar(
         [study.thumbnail for study in studies],
         mapped(2),
         found,
-        reprints_among([study.stamp for study in studies], [drawing.book for drawing in drawings]),
+        _reprints(notebook, drawings, studies),
         [Query(name, study.thumbnail, row) for (name, study), row in zip(asked.items(), answers, strict=True)],
     )
     kept = write_parallels(out, atlas, embeddings, reduced)

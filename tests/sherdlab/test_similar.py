@@ -2,13 +2,12 @@
 
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import sherdlab
-from benchmarks.twins import Convention, drawn, write_export
+from benchmarks.twins import Convention, drawn, reprinted, write_export
 from sherdlab.workflows import studying
 from sherdlab_core import extras
 from sherdlab_core.files import encoded
@@ -27,17 +26,6 @@ def vessel(number, convention=BLACK):
 
 def export(folder, numbers, convention=BLACK, letter="a", **columns):
     return write_export(folder, {f"{letter}{number}": vessel(number, convention) for number in numbers}, **columns)
-
-
-def reprinted(image):
-    """Smaller, mirrored, a little askew, on grey paper and as a poor JPEG."""
-    image = np.pad(image, 20, constant_values=255)[:, ::-1]
-    height, width = image.shape
-    turned = cv2.warpAffine(
-        image, cv2.getRotationMatrix2D((width / 2, height / 2), 0.6, 1), (width, height), borderValue=255
-    )
-    small = cv2.resize(turned, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA) * 0.9
-    return cv2.imdecode(cv2.imencode(".jpg", small.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 50])[1], 0)
 
 
 @pytest.fixture(scope="module")

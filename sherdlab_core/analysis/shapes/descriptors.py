@@ -73,7 +73,7 @@ def descriptor_of(view: View) -> Pixels:
         (upper_course, 1),
         (course, 0.7),
         (section, 1),
-        (lip, 0.5),
+        (lip, 0.4),
         (_radii(wall, wall.line), 5),
         (_radii(wall, wall.reach), 3),
         (np.log([wall.height_px / wall.radius_px]), 0.2),

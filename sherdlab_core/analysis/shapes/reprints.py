@@ -8,13 +8,15 @@ import numpy as np
 
 from sherdlab_core.analysis.shapes.spaces import search
 from sherdlab_core.arrays import Pixels
+from sherdlab_core.parallel import in_parallel
 from sherdlab_core.vision.ink import resize
 
 STAMP_PX = 96
-_CANDIDATES = 4
+_MARGIN_PX = 6
+_CANDIDATES = 8
 _LEAST_ROUGH_LIKENESS = 0.8
-_LEAST_LIKENESS = 0.93
-_MOST_STRETCH = 0.06
+_LIKENESS_OF_LINES, _LIKENESS_OF_SOLIDS = 0.9, 0.99
+_MOST_STRETCH = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,18 +36,24 @@ class Reprint:
 
 def _detail(ink: Pixels) -> Pixels:
     """The strokes without the broad tones, which all drawings of one form share."""
-    levels = np.sqrt(np.pad(ink, 6), dtype=np.float32)
+    levels = np.sqrt(np.pad(ink, _MARGIN_PX), dtype=np.float32)
     return np.asarray(cv2.GaussianBlur(levels, (0, 0), 0.8) - cv2.GaussianBlur(levels, (0, 0), 2.5))
 
 
-def likeness(first: Pixels, second: Pixels) -> float:
+def _likeness(first: Pixels, second: Pixels) -> float:
     """The correlation of the strokes, once one drawing is laid on the other as well as it can be."""
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
-    start = np.eye(2, 3, dtype=np.float32)
+    warp, everywhere = np.eye(2, 3, dtype=np.float32), np.ones((STAMP_PX + 2 * _MARGIN_PX,) * 2, np.uint8)
     try:
-        return cv2.findTransformECC(_detail(first), _detail(second), start, cv2.MOTION_AFFINE, stop, None, 1)[0]  # type: ignore[call-overload, no-any-return]
+        return cv2.findTransformECC(_detail(first), _detail(second), warp, cv2.MOTION_AFFINE, stop, everywhere, 1)[0]
     except cv2.error:  # as it says that they do not fit at all
         return 0
+
+
+def _least_likeness(ink: Pixels) -> float:
+    """Black silhouettes have little that tells them apart, and must agree more closely."""
+    solid = np.count_nonzero(ink >= 0.9 * ink.max()) / max(1, np.count_nonzero(ink))
+    return _LIKENESS_OF_LINES + (_LIKENESS_OF_SOLIDS - _LIKENESS_OF_LINES) * solid**2
 
 
 def _rough(ink: Pixels) -> Pixels:
@@ -61,14 +69,21 @@ def reprints_among(stamps: Sequence[Stamp], books: Sequence[Hashable]) -> list[R
     # Where there is no section, nothing has turned both copies the same way.
     inks = [stamp.ink for stamp in stamps] + [stamp.ink[:, ::-1] for stamp in stamps]
     proportions = np.log([stamp.width_per_height for stamp in stamps] * 2)
-    rough = np.c_[[_rough(ink) for ink in inks], 2 * proportions]
-    distances, indices = search(rough, _CANDIDATES + 2, rough[: len(stamps)])
+    rough = np.c_[[_rough(ink) for ink in inks], proportions]
+    distances, indices = search(rough, _CANDIDATES, rough[: len(stamps)])
     is_close = distances**2 < 2 * (1 - _LEAST_ROUGH_LIKENESS)
     is_close &= np.abs(proportions[indices] - proportions[: len(stamps), None]) < _MOST_STRETCH
-    best: dict[tuple[int, int], float] = {}
-    for first, at in zip(np.nonzero(is_close)[0].tolist(), indices[is_close].tolist(), strict=True):
-        second = at % len(stamps)
-        pair = (min(first, second), max(first, second))
-        if books[first] != books[second] and best.get(pair, 0) < _LEAST_LIKENESS:
-            best[pair] = likeness(inks[first], inks[at])
-    return [Reprint(*pair, score) for pair, score in sorted(best.items()) if score >= _LEAST_LIKENESS]
+    candidates = sorted(
+        {
+            (min(first, second), max(first, second), is_mirrored)
+            for first, at in zip(np.nonzero(is_close)[0].tolist(), indices[is_close].tolist(), strict=True)
+            for is_mirrored, second in [divmod(at, len(stamps))]
+            if books[first] != books[second]
+        }
+    )
+    scores = in_parallel(lambda pair: _likeness(inks[pair[0]], inks[pair[1] + pair[2] * len(stamps)]), candidates)
+    found: dict[tuple[int, int], float] = {}
+    for (first, second, _), likeness in zip(candidates, scores, strict=True):
+        if likeness >= found.get((first, second), _least_likeness(inks[first])):
+            found[first, second] = likeness
+    return [Reprint(*pair, likeness) for pair, likeness in found.items()]

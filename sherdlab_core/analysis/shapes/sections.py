@@ -18,7 +18,7 @@ def _depths(wall: Wall) -> Pixels:
     under = np.arange(round(xs[-1]), width)
     floor = np.c_[under, height - 1 - half[::-1, under].argmax(axis=0)]
     has_base = len(under) and np.mean(half[round(0.75 * ys[-1]) :, under].any(axis=0)) > 0.95
-    surface = np.r_[wall.line, floor] if has_base else wall.line
+    surface = np.r_[wall.line, floor if has_base else wall.line[-1:]]  # OpenCV draws no line of one point
     paper = cv2.polylines(np.ones_like(half), [surface.round().astype(np.int32)], False, (0,))
     is_inside = np.arange(width) >= np.interp(np.arange(height), ys, xs).round()[:, None]
     return np.asarray((cv2.distanceTransform(paper, cv2.DIST_L2, 3) + 1) * is_inside)

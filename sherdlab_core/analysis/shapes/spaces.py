@@ -10,7 +10,7 @@ from sherdlab_core.arrays import Pixels
 
 DIMENSIONS = 128
 UMAP_NEIGHBOURS = 15
-_COMMON = 0.01
+_COMMON = 0.005
 """A trend that holds more than this share of a collection's variance is damped."""
 
 

@@ -44,13 +44,21 @@ def _strokes(image: Pixels) -> Pixels:
     return _cropped(ink * (ink > max(_FAINTEST, 0.15 * ink.max())))
 
 
+def _bridge_px(ink: Pixels) -> int:
+    return int(_BRIDGE * max(ink.shape)) | 1
+
+
+def groups_of(ink: Pixels) -> tuple[Pixels, Pixels]:
+    """For each pixel the number of its group of strokes, from 1, and the width and height of each group."""
+    _, groups, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(ink, np.ones((_bridge_px(ink),) * 2, np.uint8)))
+    return groups, boxes[1:, 2:4]
+
+
 def _without_the_rest(ink: Pixels) -> Pixels:
-    """Drops dust, numbers, scale bars and plans."""
-    bridge_px = int(_BRIDGE * max(ink.shape)) | 1
-    _, groups, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(ink, np.ones((bridge_px, bridge_px), np.uint8)))
-    sizes = boxes[1:, 2:4]
+    """Drops dust and numbers, and the plans and scale bars above and below."""
+    groups, sizes = groups_of(ink)
     ink = ink * np.r_[False, (sizes >= 0.25 * sizes.max(axis=0)).any(axis=1)][groups]
-    rows = cv2.morphologyEx(ink.max(axis=1), cv2.MORPH_CLOSE, np.ones(bridge_px, np.uint8)).ravel()
+    rows = cv2.morphologyEx(ink.max(axis=1), cv2.MORPH_CLOSE, np.ones(_bridge_px(ink), np.uint8)).ravel()
     views = [_cropped(ink[top:bottom]) for top, bottom in runs(rows > 0)]
     views = [view for view in views if len(view) >= 0.25 * max(map(len, views))]
     # A plan or a lid stands above its vessel.

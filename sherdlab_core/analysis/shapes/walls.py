@@ -5,13 +5,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sherdlab_core.analysis.shapes.views import runs
+from sherdlab_core.analysis.shapes.views import groups_of, runs
 from sherdlab_core.arrays import Pixels, Points
 
 _SLACK = 0.012
 """By this share of the drawing's width, a hand may miss the mirror image of a line."""
+_LONGEST_GAP = 0.04
+"""Between two dashes, as a share of the drawing's height."""
 _LEAST_EVIDENCE = 0.45
 """The share of the rows that must speak for an axis."""
+_AMPLE_EVIDENCE = 0.55
+"""For each kind of evidence: mirrored outlines, and with a section a centre line too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +48,11 @@ class Wall:
 def _edges(strokes: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     """The rows that hold ink, and the first and last column of it in each."""
     rows = np.flatnonzero(strokes.any(axis=1))
-    return rows, strokes[rows].argmax(axis=1), strokes.shape[1] - 1 - strokes[rows, ::-1].argmax(axis=1)
+    gaps = np.c_[strokes[rows].argmax(axis=1), strokes[rows, ::-1].argmax(axis=1)].astype(np.int16)
+    # Through the gaps of a dashed or faded outline, a few rows see ink that lies far behind it.
+    bridged = cv2.morphologyEx(gaps, cv2.MORPH_OPEN, np.ones((int(_LONGEST_GAP * len(rows)) | 1, 1), np.uint8))
+    left, right = np.where(gaps - bridged > 2 * _SLACK * strokes.shape[1], bridged, gaps).astype(int).T
+    return rows, left, strokes.shape[1] - 1 - right
 
 
 def _centre_lines(strokes: Pixels, slack_px: int) -> Pixels:
@@ -128,5 +136,13 @@ def wall_of(view: Pixels, is_sectioned: bool) -> Wall:
     # A second view, such as a photograph, may stand to the right.
     ends = [end for _, end in runs(view.max(axis=0) > 0) if end > 0.3 * view.shape[1]][-8:]
     evidence, axis, end = max((*_axis(view[:, :end], slack_px, is_sectioned), end) for end in ends)
-    wall = _about_an_axis(view[:, :end], axis, slack_px) if evidence >= _LEAST_EVIDENCE else None
+    strokes = view[:, :end]
+    # Where one group of strokes is a vessel by itself, the rest are views of handles, scale bars and notes.
+    groups, sizes = groups_of(view)
+    if len(sizes) > 1:
+        largest = view * (groups == 1 + sizes.prod(axis=1).argmax())
+        own_evidence, own_axis = _axis(largest, slack_px, is_sectioned)
+        if own_evidence >= max(evidence - 0.01, _AMPLE_EVIDENCE * (1 + is_sectioned)):
+            strokes, evidence, axis = largest, own_evidence, own_axis
+    wall = _about_an_axis(strokes, axis, slack_px) if evidence >= _LEAST_EVIDENCE else None
     return wall or _without_an_axis(view, slack_px)
