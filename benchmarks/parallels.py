@@ -139,9 +139,9 @@ def speed(data: Path, scratch: Path) -> None:
     query = data / "drawings" / "getty-cva10" / "77AE11-profile.png"
     for title, options in (("2,300 drawings", ()), ("Then a query", ("--query", query))):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        seconds, memory_mb = command("-m", "sherdlab", "similar", *folders, "--out", scratch / "speed", *options)
+        seconds, _ = command("-m", "sherdlab", "similar", *folders, "--out", scratch / "speed", *options)
         cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        print(f"{title}: {seconds:.1f} s, {cpu:.1f} CPU s, {memory_mb:.0f} MB", flush=True)
+        print(f"{title}: {seconds:.1f} s, {cpu:.1f} CPU s", flush=True)
     print(f"atlas.html: {(scratch / 'speed' / 'atlas.html').stat().st_size / 1e6:.0f} MB")
 
 

@@ -144,6 +144,7 @@ def similar(
     notebook = Notebook(out)
     asked = {str(picture): _query(notebook, picture) for picture in _paths(query)}
     drawings, studies, skipped = _studied(notebook, _paths(exports))
+    out.mkdir(parents=True, exist_ok=True)
     queries = list(asked.values())
     embeddings, sought = _by_vae(notebook, studies, queries, epochs) if method == "vae" else _by_shape(studies, queries)
 
@@ -166,8 +167,9 @@ def similar(
         _reprints(notebook, drawings, studies),
         [Query(name, study.thumbnail, row) for (name, study), row in zip(asked.items(), answers, strict=True)],
     )
-    kept = write_parallels(out, atlas, embeddings, reduced)
+    # First, so that a table which is open in a spreadsheet does not cost a training.
     notebook.save()
+    kept = write_parallels(out, atlas, embeddings, reduced)
     return Parallels(
         out,
         dict(zip((drawing.id for drawing in drawings), _neighbours(found, drawings), strict=True)),
