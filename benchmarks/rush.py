@@ -33,7 +33,6 @@ class Rush:
     """How many tasks have each number of predictions."""
     submitted: set[int]
     """The annotations that Label Studio has confirmed."""
-    during_import: int
     pulled: set[int]
     refusals: int
     import_s: float
@@ -60,7 +59,7 @@ def _signed_up(invitation_url: str, name: str) -> requests.Session:
     return session
 
 
-def rush(folder: Path, pages: int, pause_s: float = 0) -> Rush:
+def rush(folder: Path, pages: int, pause_s: float) -> Rush:
     """`folder` is a workspace that `annotate` can resume."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -80,13 +79,16 @@ def rush(folder: Path, pages: int, pause_s: float = 0) -> Rush:
                 continue
             result = [part for prediction in served.json()["predictions"] for part in prediction["result"]]
             answer = session.post(f"{review.url}/api/tasks/{served.json()['id']}/annotations/", json={"result": result})
-            submitted.add(answer.json()["id"]) if answer.ok else refusals.append(answer.status_code)
+            if answer.ok:
+                submitted.add(answer.json()["id"])
+            else:
+                refusals.append(answer.status_code)
 
     with ThreadPoolExecutor(PEOPLE) as crowd:
         people, start = [crowd.submit(work, session) for session in sessions], time.monotonic()
         try:
             with sherdlab.annotate([], folder, port=port):
-                import_s, during_import = time.monotonic() - start, len(submitted)
+                import_s = time.monotonic() - start
                 imported.set()
                 for person in people:
                     person.result()
@@ -97,7 +99,7 @@ def rush(folder: Path, pages: int, pause_s: float = 0) -> Rush:
     workspace = Workspace(folder)
     said = (said for page in workspace.pages() for said in workspace.history(page) if said.kind == "annotation")
     pulled = {int(entry.key.partition("@")[0]) for entry in said if not entry.deleted}
-    return Rush(predictions, submitted, during_import, pulled, len(refusals), import_s, peak[0] / 2**20)
+    return Rush(predictions, submitted, pulled, len(refusals), import_s, peak[0] / 2**20)
 
 
 def main(pages: int) -> None:
@@ -105,7 +107,7 @@ def main(pages: int) -> None:
         folder = Path(scratch) / "workspace"
         with sherdlab.annotate(ensure_demo_book(Path(scratch) / "book.pdf"), folder, port=0):
             pass
-        found = rush(folder, pages, pause_s=2)
+        found = rush(folder, pages, pause_s=5)
         print(f"tasks by their count of predictions: {dict(found.predictions)}")
         print(f"annotations confirmed {len(found.submitted)}, of them lost {len(found.submitted - found.pulled)}")
         print(f"refused {found.refusals}; start and import {found.import_s:.0f} s; memory {found.peak_mb:.0f} MB")

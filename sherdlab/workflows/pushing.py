@@ -83,9 +83,10 @@ class Pusher:
         self._since = since
 
     def push_predictions(self) -> None:
-        """For the tasks that people have added since the last push."""
+        """For the bare tasks that people have added since the last push."""
         since = self._project.studio.settled_until()
-        tasks = list(self._tasks(*[where("created_at", "greater", self._since)] if self._since else ()))
+        recent = [where("created_at", "greater", self._since)] if self._since else []
+        tasks = list(self._tasks(where("total_predictions", "equal", 0), *recent))
         self._send_predictions(tasks)
         if any(task.wants_ours for task in tasks):
             self._show()

@@ -19,6 +19,7 @@ import sherdlab
 from benchmarks.rush import rush
 from ml_backend.client import Studio
 from ml_backend.embedded.databases import SETTING
+from ml_backend.project import Project
 from sherdlab_core.workspace import Workspace
 from tests.support import annotating, eventually, free_port, polygons_in, program, running, tasks_in
 
@@ -41,15 +42,28 @@ def on_postgres(new_database, started_once, tmp_path_factory):
     return folder, url
 
 
-def loses_nothing(folder):
-    found = rush(folder, 250, pause_s=0.5)
+@pytest.fixture
+def loses_nothing(monkeypatch):
+    add_tasks, counts = Project.add_tasks, [0]
 
-    assert found.predictions == {1: 254}
-    assert (found.refusals, found.pulled) == (0, found.submitted)
-    assert found.during_import > 4  # more than the pages that were there before
+    def once_somebody_has_submitted(project, tasks):
+        """So that the import cannot be over before people have begun."""
+        counts.append(
+            eventually(lambda: (n := project.studio.get(project.path)["total_annotations_number"]) > counts[-1] and n)
+        )
+        return add_tasks(project, tasks)
+
+    def check(folder):
+        found = rush(folder, 100, pause_s=1.5)
+        assert (found.predictions, len(counts)) == ({1: 104}, 5)
+        assert (found.refusals, found.pulled) == (0, found.submitted)
+
+    monkeypatch.setattr(Project, "add_tasks", once_somebody_has_submitted)
+    monkeypatch.setattr("sherdlab.workflows.pushing._BATCH", 25)
+    return check
 
 
-def test_ten_people_during_an_import_lose_nothing_on_sqlite(folder, new_database, monkeypatch):
+def test_ten_people_during_an_import_lose_nothing_on_sqlite(loses_nothing, folder, new_database, monkeypatch):
     loses_nothing(folder)
 
     monkeypatch.setenv(SETTING, new_database())
@@ -57,7 +71,9 @@ def test_ten_people_during_an_import_lose_nothing_on_sqlite(folder, new_database
         pass
 
 
-def test_ten_people_during_an_import_lose_nothing_on_postgres(on_postgres, new_database, tmp_path, monkeypatch):
+def test_ten_people_during_an_import_lose_nothing_on_postgres(
+    on_postgres, loses_nothing, new_database, tmp_path, monkeypatch
+):
     folder = shutil.copytree(on_postgres[0], tmp_path / "copy")
     (folder / "label-studio/label_studio.sqlite3").unlink()
     monkeypatch.setenv(SETTING, new_database(like=on_postgres[1]))
