@@ -32,6 +32,15 @@ class Row:
     place: str
     """`row 7`, as a spreadsheet counts."""
     cells: dict[str, str]
+    written: dict[str, str]
+    """The same cells as they stand in the file, with their spaces and decimal commas."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Sheet:
+    name: str
+    rows: list[Cells]
+    written: list[Cells]
 
 
 def _cleaned(cells: Iterable[str]) -> Cells:
@@ -49,7 +58,7 @@ def _shown(cell: Any) -> str:
     return "" if value is None else _CONTROL.sub(lambda code: chr(int(code[1], 16)), str(value))
 
 
-def _workbook(content: bytes) -> Iterator[tuple[str, list[Cells]]]:
+def _workbook(content: bytes) -> Iterator[_Sheet]:
     from openpyxl import load_workbook  # slow to import
 
     if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > 5 * LARGEST_BYTES:
@@ -58,8 +67,8 @@ def _workbook(content: bytes) -> Iterator[tuple[str, list[Cells]]]:
         sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs state a wrong size
-            rows = [_cleaned(map(_shown, row)) for row in islice(sheet.iter_rows(), MOST_ROWS + 1)]
-            yield f"{sheet.title}, " if len(sheets) > 1 else "", rows
+            written = [list(map(_shown, row)) for row in islice(sheet.iter_rows(), MOST_ROWS + 1)]
+            yield _Sheet(f"{sheet.title}, " if len(sheets) > 1 else "", list(map(_cleaned, written)), written)
 
 
 def _with_decimal_points(rows: list[Cells], header_at: int) -> list[Cells]:
@@ -76,28 +85,41 @@ def _header_at(rows: Iterable[Cells], is_header: IsHeader) -> int | None:
     return next((index for index, row in enumerate(islice(rows, _MOST_TITLE_ROWS)) if is_header(row)), None)
 
 
-def _delimited(content: bytes, is_header: IsHeader) -> Iterator[tuple[str, list[Cells]]]:
+def _delimited(content: bytes, is_header: IsHeader) -> Iterator[_Sheet]:
     text = content.decode(json.detect_encoding(content))
 
-    def read(delimiter: str, strict: bool) -> Iterator[Cells]:
+    def read(delimiter: str, strict: bool, trim: bool = True) -> Iterator[Cells]:
         lines = io.StringIO(text, newline="")
-        return map(_cleaned, csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict))
+        return islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=trim, strict=strict), MOST_ROWS + 1)
 
     # The separator is the one under which the header shows.
     for delimiter in ",;\t|":
-        if (header_at := _header_at(read(delimiter, strict=False), is_header)) is not None:
-            rows = list(islice(read(delimiter, strict=True), MOST_ROWS + 1))
-            yield "", rows if delimiter == "," else _with_decimal_points(rows, header_at)
+        if (header_at := _header_at(map(_cleaned, read(delimiter, strict=False)), is_header)) is not None:
+            # A quotation mark after a space opens a cell only if the space is trimmed.
+            written = list(read(delimiter, strict=True, trim=bool(re.search(f'(?m)(^|[{delimiter}]) +"', text))))
+            rows = list(map(_cleaned, written))
+            yield _Sheet("", rows if delimiter == "," else _with_decimal_points(rows, header_at), written)
             return
 
 
-def _rows(sheet: str, rows: Sequence[Cells], is_header: IsHeader) -> Iterator[Row]:
+def _all_named(header: Cells, body: Sequence[Cells]) -> Cells:
+    """A name for each column that holds anything, made up as pandas would."""
+    names: Cells = []
+    for at, column in enumerate(zip_longest(header, *body, fillvalue="")):
+        name = column[0] or (f"Unnamed: {at}" if any(column) else "")
+        names.append(f"{name}.{header[:at].count(name)}" if name and name in names else name)
+    return names
+
+
+def _rows(sheet: _Sheet, is_header: IsHeader, every_column: bool) -> Iterator[Row]:
+    rows = sheet.rows
     if (header_at := _header_at(rows, is_header)) is None:
         return
     if len(rows) > MOST_ROWS:
         raise ValueError(f"it has over {MOST_ROWS} rows")
-    header = rows[header_at]
-    if twice := [name for name, count in Counter(name.casefold() for name in header if name).items() if count > 1]:
+    header = _all_named(rows[header_at], rows[header_at + 1 :]) if every_column else rows[header_at]
+    names = Counter(name if every_column else name.casefold() for name in header if name)
+    if twice := [name for name, count in names.items() if count > 1]:
         raise ValueError(f"two columns are called {twice[0]!r}; rename one")
     for number, row in enumerate(rows[header_at + 1 :], header_at + 2):
         cells = list(zip_longest(header, row, fillvalue=""))
@@ -105,13 +127,17 @@ def _rows(sheet: str, rows: Sequence[Cells], is_header: IsHeader) -> Iterator[Ro
         if stray := next(
             (cell for at, (name, cell) in enumerate(cells) if cell and not name and (at or not cell.isdigit())), None
         ):
-            raise ValueError(f"{stray!r} in {sheet}row {number} stands in a column with no name")
-        if any(row) and row != header:
-            yield Row(f"{sheet}row {number}", {name: cell for name, cell in cells if name})
+            raise ValueError(f"{stray!r} in {sheet.name}row {number} stands in a column with no name")
+        if any(row) and row != rows[header_at]:
+            written = zip_longest(header, sheet.written[number - 1], fillvalue="")
+            yield Row(f"{sheet.name}row {number}", *({n: cell for n, cell in each if n} for each in (cells, written)))
 
 
-def read_table(file: Path, is_header: IsHeader, wanted: str) -> list[Row]:
-    """The rows below the header, from every sheet that has one. `wanted` says what a header must hold."""
+def read_table(file: Path, is_header: IsHeader, wanted: str, *, every_column: bool = False) -> list[Row]:
+    """The rows below the header, from every sheet that has one. `wanted` says what a header must hold.
+
+    With `every_column`, one that has no name, or another's, is given one. Else it is refused.
+    """
     try:
         if file.stat().st_size > LARGEST_BYTES:
             raise ValueError(f"it is over the limit of {LARGEST_BYTES // 2**20} MB")
@@ -119,7 +145,7 @@ def read_table(file: Path, is_header: IsHeader, wanted: str) -> list[Row]:
             raise ValueError("save it as .xlsx or as CSV in UTF-8")
         content = file.read_bytes()
         sheets = _workbook(content) if content.startswith(b"PK\x03\x04") else _delimited(content, is_header)
-        rows = [row for name, sheet in sheets for row in _rows(name, sheet, is_header)]
+        rows = [row for sheet in sheets for row in _rows(sheet, is_header, every_column)]
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise SherdlabError(f"Line {line} of {file} is not UTF-8. Save the table as .xlsx, or as CSV UTF-8.") from error

@@ -40,7 +40,8 @@ def join_catalogue(finds: Sheet, inventory: str | None, file: Path, notes: list[
     by_key = catalogue.cells[columns][theirs != ""].groupby(theirs)
     agreed = by_key.first().where(by_key.nunique() == 1, "").add_prefix(PREFIX)
     joined = agreed.reindex(ours, fill_value="").reset_index(drop=True)
-    finds.cells = finds.cells.join(joined.drop(columns=finds.columns, errors="ignore"))
+    joined = joined.drop(columns=finds.columns, errors="ignore")
+    finds.cells, finds.written = finds.cells.join(joined), finds.written.join(joined)
     notes.append(
         f"{matches[key]:,} rows were joined by {inventory} (--inventory) to the {key} of {file.name}. "
         f"{(~theirs.isin(ours) | (theirs == '')).sum():,} of its drawings match no find."

@@ -53,12 +53,14 @@ _ROLES = {
 _BOOKKEEPING = re.compile(
     r"\b(year|annee|ano|anno|jahr|date|fecha|datum|time|season|campaign|campagne|campana|excavator|fouilleur|operator"
     r"|recorder|author|notes?|comments?|commentaires?|remarks?|remarques?|observa\w+|site|area|zone|trench|sector"
-    r"|secteur|square|spit|box|bag|bucket|suffix|prism|photo|id|number|sieved|plotted|cluster|[xyz] ?max)\b"
+    r"|secteur|square|spit|box|bag|bucket|suffix|prism|photo|id|number|sieved|plotted|cluster|unnamed|[xyz] ?max)\b"
 )
 _NOT_A_FIND = re.compile(
-    r"\b(topo\w*|survey|station|datum|benchmark|backsight|control|gcp|target|photos?|photogram\w+|peg|nail ?point"
-    r"|\w*samples?|prelevements?|prelev|echantillons?|muestras?|campion[ei]|\w*proben?|messpunkt|micromorph\w*|osl"
-    r"|dosimet\w+|buckets?|seaux?|cubos?|eimer)\b"
+    r"\b(topo\w*|datum|benchmark|backsight|gcp|photos?|photogram\w+|messpunkt|micromorph\w*|osl|dosimet\w+"
+    r"|\w*samples?|prelevements?|prelev|echantillons?|muestras?|campion[ei]|\w*proben?)\b"
+    # Only by themselves: a bucket urn is a find.
+    r"|^(survey|station|control|target|(grid|reference|section|surface|total) (point|station))( points?)?$"
+    r"|^((sieve|screen) )?(buckets?|seaux?|cubos?|eimer)$"
 )
 
 
@@ -80,10 +82,12 @@ def column_for(role: str, columns: Iterable[str]) -> str | None:
     return next(iter(columns_for(role, columns)), None)
 
 
-def column_called(name: str, columns: Iterable[str], option: str) -> str:
+def column_called(name: str, columns: list[str], option: str) -> str:
     known = {column.casefold(): column for column in columns}
-    if (column := known.get(unicodedata.normalize("NFC", name).strip().casefold())) is None:
-        raise SherdlabError(f"{option} names the column {name!r}, but the table has only {', '.join(known.values())}.")
+    if (
+        column := name if name in columns else known.get(unicodedata.normalize("NFC", name).strip().casefold())
+    ) is None:
+        raise SherdlabError(f"{option} names the column {name!r}, but the table has only {', '.join(columns)}.")
     return column
 
 

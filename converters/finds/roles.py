@@ -35,12 +35,12 @@ def _chosen(sheet: Sheet, role: str, name: str | None, candidates: list[str]) ->
 
 
 def _axes(sheet: Sheet, choices: TableChoices) -> list[str]:
-    def holds_numbers(column: str) -> bool:
+    def is_text(column: str) -> bool:
         numbers, is_unreadable = sheet.numbers(column)
-        return bool(np.isfinite(numbers).sum() > is_unreadable.sum())
+        return bool(np.isfinite(numbers).sum() <= is_unreadable.sum())
 
     x, y, z = (
-        _chosen(sheet, axis, name, list(filter(holds_numbers, columns_for(axis, sheet.columns))))
+        _chosen(sheet, axis, name, sorted(columns_for(axis, sheet.columns), key=is_text))
         for axis, name in (("x", choices.x), ("y", choices.y), ("z", choices.z))
     )
     if not (x and y):

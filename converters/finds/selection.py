@@ -11,6 +11,7 @@ from sherdlab_core.analysis.finds.points import Column
 from sherdlab_core.errors import SherdlabError
 
 _FILTER = re.compile(r"(?P<column>.+?)(?P<test><=|>=|[=<>])(?P<value>.*)")
+_TOTAL = r"(grand |sub ?)?(totale?|sum|summe|somme|suma|mean|average):?"
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
@@ -36,6 +37,7 @@ class Selection:
     def __init__(self, sheet: Sheet, choices: TableChoices, category: str | None) -> None:
         self.causes = sheet.values(None)
         """Empty for a row that is analysed."""
+        self.leave_out(sheet.cells.iloc[:, 0].str.fullmatch(_TOTAL, case=False).to_numpy(), "a total")
         kept: dict[str, Column] = {}
         for text in choices.keep:
             column, matches = _matching(sheet, text, "--keep")

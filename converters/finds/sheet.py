@@ -1,6 +1,7 @@
 """A table's cells as values and as numbers, with every way of writing "not known" taken out."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -21,7 +22,7 @@ _LARGEST = 1e11
 
 def _number(cell: str) -> float:
     """One point or comma is a decimal one."""
-    cell = re.sub(r"\s", " ", cell).replace("\N{MINUS SIGN}", "-")
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
     if not _NUMBER.fullmatch(cell):
         if not (grouped := _GROUPED.fullmatch(cell)):
             return np.nan
@@ -54,10 +55,11 @@ def _codes(numbers: Positions) -> Positions:
 
 class Sheet:
     def __init__(self, file: Path, is_header: IsHeader, wanted: str, missing: Iterable[str] = ()) -> None:
-        rows = read_table(file, is_header, wanted)
+        rows = read_table(file, is_header, wanted, every_column=True)
         self.name = file.name
         self.places = np.array([row.place for row in rows])
         self.cells = pd.DataFrame([row.cells for row in rows]).fillna("")
+        self.written = pd.DataFrame([row.written for row in rows]).fillna("")
         self._missing = re.compile("|".join([_MISSING, *(re.escape(code.strip()) for code in missing)]), re.IGNORECASE)
         self._missing_numbers = [_number(code.strip()) for code in missing]
 
@@ -69,15 +71,16 @@ class Sheet:
         return bool(self._missing.fullmatch(cell)) or _number(cell) in self._missing_numbers
 
     def values(self, column: str | None) -> Column:
-        """Empty where missing. Values that differ only in letter case or spacing take their commonest spelling."""
+        """Empty where missing. Values that differ only in case, spacing or a full stop take their commonest spelling."""
         if column is None:
             return np.full(len(self.cells), "", object)
         commonest: dict[str, str] = {}
         spelt = {}
         for cell, _ in Counter(self.cells[column].tolist()).most_common():
             words = " ".join("".join(c if c.isprintable() else " " for c in cell).split())
+            key = unicodedata.normalize("NFKC", words).casefold().rstrip(".")
             is_missing = self._is_missing(cell) or _number(cell) == -999
-            spelt[cell] = "" if is_missing else commonest.setdefault(words.casefold(), words)
+            spelt[cell] = "" if is_missing else commonest.setdefault(key, words)
         return self.cells[column].map(spelt).to_numpy(object)
 
     def numbers(self, column: str) -> tuple[Column, Column]:

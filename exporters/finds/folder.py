@@ -7,7 +7,7 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 
-from converters.cells import as_text
+from converters.cells import as_text, as_typed
 from converters.finds.table import FindsTable
 from exporters.finds.report import report_page
 from exporters.finds.scene import write_scene
@@ -22,7 +22,7 @@ _HARMLESS = re.compile(r"[-+]+|[-+][0-9.,][0-9., ']*([eE][-+]?[0-9]+)?%?")
 
 def _write_csv(file: Path, table: pd.DataFrame) -> None:
     def guarded(cell: object) -> object:
-        return cell if isinstance(cell, str) and _HARMLESS.fullmatch(cell) else as_text(cell)
+        return as_text(as_typed(cell)) if isinstance(cell, str) and not _HARMLESS.fullmatch(cell.strip()) else cell
 
     texts = {name: table[name].map(guarded) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
     pd.DataFrame({as_text(name): texts.get(name, table[name]) for name in table}).to_csv(

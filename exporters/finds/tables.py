@@ -21,7 +21,7 @@ def _by_row(values: Column, rows: Column) -> "pd.Series[int]":
 
 def _finds(table: FindsTable, study: Study) -> pd.DataFrame:
     """A `cluster` that the table has already is kept, as `input_cluster`."""
-    cells = table.sheet.cells
+    cells = table.sheet.written
     for column in (column for column in cells.columns if column.casefold() == "cluster"):
         name = column
         while name in cells:

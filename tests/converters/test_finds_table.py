@@ -114,6 +114,17 @@ def test_each_row_that_is_left_out_has_its_cause(dig, saved):
     assert read(saved(dig), all_rows=True).site.rows[0] == 0
 
 
+def test_a_total_is_no_find_and_a_bucket_urn_is_one(dig, saved):
+    dig.loc[0, "code"], dig.loc[1, "code"], dig.loc[299, "id"] = "Bucket urn", "BUCKET", "Total"
+
+    assert read(saved(dig[["id", "x", "y", "z", "code"]])).site.rows.tolist() == [0, *range(2, 299)]
+
+
+def test_heights_that_cannot_be_read_are_not_taken_for_none(dig, saved):
+    with pytest.raises(SherdlabError, match="300 for z is not a number"):
+        read(saved(dig.assign(z=[f"({-z})" for z in dig["z"]])))
+
+
 def test_filters_choose_rows_and_a_misspelt_one_is_refused(dig, saved):
     rows = read(saved(dig), keep=["code=bone,FLAKE", "z>-1.5"], drop=["layer=3"]).site.rows
 

@@ -133,6 +133,16 @@ def test_every_row_comes_back_with_its_cluster(written):
     assert adjusted_rand_score(heaps()[1][3:], [row[-1] for row in rows[3:]]) > 0.9
 
 
+def test_cells_come_back_as_they_were_written(tmp_path):
+    lines = [";x;y;z;note;note;", "1;1,50;2,0;-0,30; ;007;", "2;1,7;2,5;-0,4; a ;-;see bag", "3;2;3;-1;NA;;"]
+    (tmp_path / "dig.csv").write_text("\n".join(lines))
+    finds.analyse(tmp_path / "dig.csv", tmp_path)
+    table = pd.read_csv(tmp_path / "finds.csv", dtype=str, keep_default_na=False)
+
+    assert list(table) == ["Unnamed: 0", "x", "y", "z", "note", "note.1", "Unnamed: 6", "cluster"]
+    assert table.to_numpy().tolist() == [[*line.split(";"), "0"] for line in lines[1:]]
+
+
 def test_like_neighbours_are_joined_and_a_two_sided_heap_is_split(written):
     tandem, clusters = (pd.read_csv(written[1] / f"tables/{name}.csv") for name in ("tandem", "clusters"))
     far = clusters.loc[clusters["x"].idxmax(), "cluster"]
