@@ -15,7 +15,7 @@ from sherdlab_core.arrays import Pixels
 from sherdlab_core.vision.ink import network_input, resize
 from sherdlab_core.vision.model import Model
 from training.fit import DEVICE
-from training.networks import Classifier, _fast_precision
+from training.networks import Classifier, fast_precision
 
 LATENT = 128
 BETA = 0.00025
@@ -47,7 +47,7 @@ class Autoencoder(nn.Module):
         return mean, log_variance.clamp(max=10)
 
     def loss(self, ink: Tensor) -> Tensor:
-        with _fast_precision(ink):
+        with fast_precision(ink):
             mean, log_variance = self.encode(ink)
             drawn = self.decoder(mean + torch.randn_like(mean) * (log_variance / 2).exp())
         divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum(dim=1).mean() / 2

@@ -17,7 +17,7 @@ BACKBONE = "tf_efficientnetv2_b0.in1k"
 _MASKS_PER_PAGE = 48
 
 
-def _fast_precision(ink: Tensor) -> torch.autocast:
+def fast_precision(ink: Tensor) -> torch.autocast:
     """bfloat16 where the hardware has it. Elsewhere it is emulated, and far slower than float32."""
     native = torch.cuda.is_bf16_supported(False) if ink.is_cuda else torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(ink.device.type, torch.bfloat16, enabled=native)
@@ -36,7 +36,7 @@ class DetectorLoss:
         self.model, self.boxes = model, v8DetectionLoss(model)
 
     def __call__(self, batch: Batch) -> Tensor:
-        with _fast_precision(batch["img"]):
+        with fast_precision(batch["img"]):
             raw = self.model(batch["img"])
         raw |= {name: raw[name].float() for name in ("boxes", "scores", "mask_coefficient", "proto")}
         raw["feats"] = [level.detach().float() for level in raw["feats"]]
@@ -82,7 +82,7 @@ class ClassifierLoss:
         self.model = model
 
     def __call__(self, batch: Batch) -> Tensor:
-        with _fast_precision(batch["img"]):
+        with fast_precision(batch["img"]):
             outputs = self.model(batch["img"])
         losses = [
             functional.cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=0.01)

@@ -26,7 +26,7 @@ def _placed(model: nn.Module) -> None:
     model.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def detector_optimizers(model: SegmentationModel, rate: float = 3e-3) -> list[Optimizer]:
+def detector_optimizers(model: nn.Module, rate: float = 3e-3) -> list[Optimizer]:
     """Also moves the model to where it will train."""
     _placed(model)
     # Muon learns from nothing in far fewer steps than AdamW, but suits only the hidden layers' kernels.

@@ -33,8 +33,8 @@ _MASK_STRIDE = 4
 
 
 class Batches(Dataset[Batch]):
-    def __init__(self, library: Library, seed: int, size: int) -> None:
-        self.library, self.seed, self.size = library, seed, size
+    def __init__(self, seed: int, size: int) -> None:
+        self.seed, self.size = seed, size
 
     def __getitem__(self, step: int) -> Batch:
         return self.draw(Chance(f"{self.seed}/{step}"))
@@ -43,7 +43,13 @@ class Batches(Dataset[Batch]):
         raise NotImplementedError
 
 
-class PlateBatches(Batches):
+class _LibraryBatches(Batches):
+    def __init__(self, library: Library, seed: int, size: int) -> None:
+        super().__init__(seed, size)
+        self.library = library
+
+
+class PlateBatches(_LibraryBatches):
     def plate(self, chance: Chance, width: int, height: int) -> Plate:
         return random_plate(chance, self.library, width, height)
 
@@ -73,7 +79,7 @@ class PlateBatches(Batches):
         }
 
 
-class CropBatches(Batches):
+class CropBatches(_LibraryBatches):
     heads: Heads = HEADS
 
     def shelf(self, chance: Chance) -> Library:

@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -10,7 +11,7 @@ import onnxslim
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
-from ultralytics.nn.tasks import SegmentationModel
+from ultralytics.nn.tasks import DetectionModel, SegmentationModel
 
 
 def _halved(graph: onnx.GraphProto) -> None:
@@ -40,14 +41,20 @@ def _write(model: nn.Module, example: Tensor, free_axes: dict[int, str], file: P
     onnx.save(served, file)
 
 
+def _exportable(yolo: Any) -> Any:
+    yolo.eval().fuse(verbose=False)
+    head = yolo.model[-1]
+    head.export, head.dynamic, head.format = True, True, "onnx"
+    return yolo
+
+
 class _OneClass(nn.Module):
     """Any YOLO-seg, as one table: centre, size, the best class's score, and mask coefficients."""
 
     def __init__(self, yolo: SegmentationModel) -> None:
         super().__init__()
-        self.yolo = yolo.fuse(verbose=False)
+        self.yolo = _exportable(yolo)
         head = self.yolo.model[-1]
-        head.export, head.dynamic, head.format = True, True, "onnx"
         self._classes, self._end_to_end = int(head.nc), bool(head.end2end)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,9 +70,12 @@ class _OneClass(nn.Module):
 
 def write_detector(yolo: SegmentationModel, channels: int, folder: Path) -> None:
     """Changes `yolo`, so that it can no longer be trained."""
-    _write(
-        _OneClass(yolo.eval()), torch.zeros(1, channels, 256, 256), {2: "height", 3: "width"}, folder / "detector.onnx"
-    )
+    _write(_OneClass(yolo), torch.zeros(1, channels, 256, 256), {2: "height", 3: "width"}, folder / "detector.onnx")
+
+
+def write_boxes(yolo: DetectionModel, folder: Path) -> None:
+    """A YOLO without masks, with its own table: centre, size and each class's score. Changes `yolo` likewise."""
+    _write(_exportable(yolo), torch.zeros(1, 3, 256, 256), {2: "height", 3: "width"}, folder / "detector.onnx")
 
 
 def write_classifier(classifier: nn.Module, side_px: int, folder: Path) -> None:

@@ -13,6 +13,7 @@ from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import Profile, load_profile
 from sherdlab_core.versions import in_use
 from sherdlab_core.vision.finder import Finder
+from sherdlab_core.vision.model import Model
 from sherdlab_core.vision.tuning import Tuning
 from sherdlab_core.workspace import Workspace
 
@@ -85,11 +86,17 @@ class Choices:
         return retrained.facts.version if retrained else self._first_version
 
     @cached_property
+    def is_survey(self) -> bool:
+        return Model.exists(self.profile.model) and Model.named(self.profile.model).facts.terrain is not None
+
+    @cached_property
     def _first_version(self) -> str:
-        return self.finder(None).model_version
+        return Model.named(self.profile.model).facts.version if self.is_survey else self.finder(None).model_version
 
     def finder(self, workspace: Workspace | None) -> Finder:
         """With the workspace's own model, if it has trained one."""
+        if self.is_survey:
+            raise SherdlabError("This profile, model or workspace is for terrain. Use the commands of sherdlab survey.")
         if workspace and (retrained := in_use(workspace, self.lineage)):
             return Finder(self.profile, self.tuning, retrained, retrained)
         return Finder(

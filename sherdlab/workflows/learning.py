@@ -32,7 +32,7 @@ _MOST_TRAINED_PAGES, _MOST_VALIDATION_PAGES = 400, 100
 
 
 @contextmanager
-def _one_at_a_time(workspace: Workspace) -> Iterator[None]:
+def one_at_a_time(workspace: Workspace) -> Iterator[None]:
     folder = versions.models_folder(workspace)
     folder.mkdir(exist_ok=True)
     try:
@@ -84,7 +84,7 @@ def train(workspace: Location, *, steps: int = USUAL_STEPS) -> Training:
     """Fine-tune detector and classifier on the accepted pages. The result is used only if it is `promoted`."""
     opened, began, steps = Workspace(Path(workspace)), time.monotonic(), checked_steps(steps)
     require_extra("train", "Training")
-    with _one_at_a_time(opened):
+    with one_at_a_time(opened):
         # A webhook may have been lost.
         catch_up(opened)
         choices, accepted = Choices.of(opened), opened.judgement().accepted
@@ -130,7 +130,7 @@ def use_model(workspace: Location, version: str | None = None) -> str:
     """Put an earlier or later version in use; with none, go back one. Returns the version that is then in use."""
     opened = Workspace(Path(workspace))
     choices = Choices.of(opened)
-    with _one_at_a_time(opened):
+    with one_at_a_time(opened):
         ours = [entry for entry in versions.trainings(opened) if entry.lineage == choices.lineage and entry.promoted]
         parents = {entry.version: entry.parent for entry in ours}
         current, first = choices.model_version(opened), choices.model_version(None)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from sherdlab_core.errors import SherdlabError
 
-SHIPPED = ("pottery", "lithics")
+SHIPPED = ("pottery", "lithics", "terrain")
 UNCLEAR = "UNCLEAR"
 NO_SECTION = "NO_SECTION"
 # The catalogue's own columns, in order. A field may fill one of the first group's typed columns.

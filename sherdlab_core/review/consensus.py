@@ -155,6 +155,19 @@ class Consensus:
         boxes = boxes_of([mark, *(marks[ballot] for ballot in chosen)])
         return mark, float(box_overlaps(boxes[:1], boxes[1:])[0] @ weights / weights.sum())
 
+    def all_regions(self, page: int) -> list[tuple[Region, list[Ballot]]]:
+        """Also those that too few marked, each with those who did. Agreement is on presence and answers alone."""
+        poll, regions = self._polls[page], []
+        for thing in poll.things:
+            if markers := [ballot for ballot in poll.ballots if ballot in thing.marks]:
+                decisions = self._decisions(thing.questions)
+                present = decisions.pop(PRESENT)
+                support = present.support if present.answer == YES else 1 - present.support
+                mark = thing.marks[markers[-1]] if markers[-1].is_expert else self._shaped(thing, markers, True)[0]
+                agreement = min([support, *(decision.support for decision in decisions.values())])
+                regions.append((Region(replace(mark, answers=_answers(decisions)), len(markers), agreement), markers))
+        return regions
+
     def outcome(self, page: int) -> Outcome:
         poll = self._polls[page]
         of_page, expert = self._decisions(poll.questions), poll.ballots[-1] if poll.ballots[-1].is_expert else None

@@ -32,10 +32,19 @@ class ClassifierFacts(BaseModel):
     """For each output in order, its classes in order, each with its share in real books."""
 
 
+class TerrainFacts(BaseModel):
+    radius_m: float
+    """Of the local relief that it sees, in cells of 1 m."""
+    normalisation: str
+    classes: tuple[str, ...]
+
+
 class ModelFacts(BaseModel):
     version: str
     detector: DetectorFacts | None = None
     classifier: ClassifierFacts | None = None
+    terrain: TerrainFacts | None = None
+    """In place of a detector and a classifier of drawings."""
     calibration: tuple[float, float, float] = (1, 0, 0)
     """The log odds of a true drawing: weights for the detector's and the classifier's log odds, and a constant."""
     knows_pottery: bool = True

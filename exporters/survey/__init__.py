@@ -1,0 +1,1 @@
+"""What a survey writes: rasters, layers, the field form and the map."""

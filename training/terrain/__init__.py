@@ -1,0 +1,1 @@
+"""The terrain generator, and the recipe that trains the terrain model from it."""
