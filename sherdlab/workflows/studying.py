@@ -11,6 +11,7 @@ from PIL import Image
 
 from converters.images import ImageFile
 from sherdlab import __version__
+from sherdlab_core.analysis import shapes
 from sherdlab_core.analysis.shapes.descriptors import descriptor_of
 from sherdlab_core.analysis.shapes.reprints import STAMP_PX, Stamp
 from sherdlab_core.analysis.shapes.views import view_of
@@ -52,8 +53,14 @@ def _study(content: bytes, digest: str) -> Study:
     return Study(digest, descriptor_of(view).tobytes(), ink.tobytes(), width / height, thumbnail.getvalue())
 
 
+def _method_version() -> str:
+    """Changes with the code that reads shapes, also between releases: old and new numbers must never be compared."""
+    code = b"".join(file.read_bytes() for file in sorted(Path(shapes.__file__).parent.glob("*.py")))
+    return f"{__version__} {hashlib.sha256(code).hexdigest()}"
+
+
 class _Kept(msgspec.Struct):
-    version: str = __version__
+    version: str = msgspec.field(default_factory=_method_version)
     studies: dict[str, Study] = {}
     results: dict[str, bytes] = {}
 
@@ -67,7 +74,7 @@ class Notebook:
             kept = msgspec.msgpack.decode(self._file.read_bytes(), type=_Kept)
         except (OSError, msgspec.DecodeError):
             return
-        if kept.version == __version__:
+        if kept.version == self._now.version:
             self._before = kept
 
     def study(self, picture: Path) -> Study:

@@ -8,6 +8,8 @@ from sherdlab_core.analysis.shapes.views import View
 from sherdlab_core.analysis.shapes.walls import Wall, wall_of
 from sherdlab_core.arrays import Pixels, Points
 
+BUILD = 9
+"""So many numbers at the end of a descriptor give the vessel's broad proportions."""
 _UPPER_WALL_RADII = 1.25
 """How much of the wall, from the rim, a sherd and a whole vessel may have in common."""
 _LIP_THICKNESSES = 4
@@ -58,8 +60,7 @@ def _faces(section: Pixels) -> tuple[Pixels, Pixels]:
     return _histogram(_bins(whole, 7), ways), _histogram(_bins(lip, 5), ways)
 
 
-def _radii(wall: Wall, line: Points) -> Pixels:
-    count = 24
+def _radii(wall: Wall, line: Points, count: int = 24) -> Pixels:
     xs = np.interp(np.linspace(line[0, 1], line[-1, 1], 8 * count), line[:, 1], line[:, 0])
     return np.asarray((wall.inner_end - xs).reshape(count, -1).mean(axis=1) / wall.radius_px / np.sqrt(count))
 
@@ -77,5 +78,8 @@ def descriptor_of(view: View) -> Pixels:
         (_radii(wall, wall.line), 5),
         (_radii(wall, wall.reach), 3),
         (np.log([wall.height_px / wall.radius_px]), 0.2),
+        # The build. Among sherds, whose height is an accident, it varies little.
+        (_radii(wall, wall.line, BUILD - 1), 2.25),
+        (np.log1p([wall.height_px / wall.radius_px]), 1),
     )
     return np.concatenate([part * weight**0.5 for part, weight in parts], dtype=np.float32)

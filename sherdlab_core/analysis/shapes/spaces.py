@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from sherdlab_core.analysis.shapes.descriptors import BUILD
 from sherdlab_core.arrays import Pixels
 
 DIMENSIONS = 128
@@ -37,6 +38,7 @@ class ShapeSpace:
     """Turns descriptors into embeddings, in which what is rare in the collection counts most.
 
     Else the few ways in which all vessels differ, such as open or closed, would drown the details that make a type.
+    Only the build passes as it is, so that a like rim does not make a jar the parallel of a bowl.
     """
 
     middle: Pixels
@@ -45,15 +47,17 @@ class ShapeSpace:
 
     @classmethod
     def of(cls, descriptors: Pixels) -> Self:
-        variances, trends = np.linalg.eigh(np.cov(descriptors, rowvar=False))
+        details = descriptors[:, :-BUILD]
+        variances, trends = np.linalg.eigh(np.cov(details, rowvar=False))
         shares = variances[::-1].clip(0) / max(variances.sum(), 1e-12)
         # The sign of a trend is arbitrary, and would differ between machines.
         trends *= np.sign(trends[np.abs(trends).argmax(axis=0), np.arange(len(trends))])
-        return cls(descriptors.mean(axis=0), trends[:, ::-1], (1 + shares / _COMMON) ** -0.5)
+        return cls(details.mean(axis=0), trends[:, ::-1], (1 + shares / _COMMON) ** -0.5)
 
     def embedded(self, descriptors: Pixels) -> Pixels:
-        damped = (descriptors - self.middle) @ self.trends * self.damping
-        return np.asarray(damped[:, :DIMENSIONS] / np.linalg.norm(damped, axis=1, keepdims=True).clip(1e-6))
+        damped = (descriptors[:, :-BUILD] - self.middle) @ self.trends * self.damping
+        damped /= np.linalg.norm(damped, axis=1, keepdims=True).clip(1e-6)
+        return np.hstack([damped[:, : DIMENSIONS - BUILD], descriptors[:, -BUILD:]])
 
 
 def umap_of(embeddings: Pixels, dimensions: int) -> Pixels:
