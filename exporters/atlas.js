@@ -162,6 +162,6 @@ window.onhashchange = show;
 map.shown = drawings;
 byId("count").textContent = `${drawings.length} drawings`;
 colourBy(Number(byId("colour").value));
-map.fit(drawings);
+map.fit([...queries, ...drawings]);
 if (queries.length && !location.hash) location.replace(`#${encodeURIComponent(queries[0].key)}`);
 show();
