@@ -71,7 +71,7 @@ class Sheet:
         return bool(self._missing.fullmatch(cell)) or _number(cell) in self._missing_numbers
 
     def values(self, column: str | None) -> Column:
-        """Empty where missing. Values that differ only in case, spacing or a full stop take their commonest spelling."""
+        """Empty where missing. Values that differ only in case, spaces or a stop take their commonest spelling."""
         if column is None:
             return np.full(len(self.cells), "", object)
         commonest: dict[str, str] = {}
