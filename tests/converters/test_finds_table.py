@@ -198,3 +198,16 @@ def test_sieved_finds_are_placed_in_their_own_sector(tmp_path, saved, degrees):
     assert np.array_equal(read(file, sectors=tops).site.points, site.points)
     with pytest.raises(SherdlabError, match="Check --square-size"):
         read(file, sectors=tops, square_size=2)
+
+
+def test_sectors_can_say_where_they_lie_and_then_give_each_find_its_unit(dig, saved):
+    sectors = pd.DataFrame(
+        {"Square": f"T{x}.{y}", "Spit": spit, "Top": -0.5 - spit / 2, "US": f"U{spit}", "X": x + 0.5, "Y": y + 0.5}
+        for x in range(10, 14)
+        for y in range(20, 23)
+        for spit in (1, 2)
+    )
+    site = read(saved(dig.drop(columns="layer")), sectors=saved(sectors, "sectors.csv", sep=";", decimal=",")).site
+
+    assert site.unit.tolist() == np.where(dig["z"] >= -1.5, "U1", "U2").tolist()
+    assert site.unit_table()["volume_m3"].tolist() == [6, 6]

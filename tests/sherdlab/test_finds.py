@@ -12,7 +12,6 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.finds import agreement_with_r, cdc_beside_its_authors, factors_beside_factominer
 from benchmarks.shelter import ATTRIBUTES, shelter
 from sherdlab import SherdlabError, finds
-from tests.sherdlab.test_editor import browser_page  # noqa: F401
 from tests.support import sherdlab_command
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -162,7 +161,7 @@ def test_the_graph_and_the_scene_can_be_read(written):
     assert (np.abs(corners).max() < 20, corners[:, 1].max() < -0.5) == (True, True)  # near the origin, with y up
 
 
-def test_the_report_works_offline_and_shows_text_as_text(written, browser_page):  # noqa: F811
+def test_the_report_works_offline_and_shows_text_as_text(written, browser_page):
     faults = []
     browser_page.on("pageerror", lambda error: faults.append(error))
     browser_page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
