@@ -17,17 +17,17 @@ from ml_backend.client import is_loopback
 from sherdlab_core.errors import SherdlabError
 
 
-def login_for(host: str) -> Login | None:
+def login_for(host: str, server: str = "backend") -> Login | None:
     """From the environment, which a process list does not show. Raises if `host` needs one and there is none."""
-    user, password = os.environ.get("SHERDLAB_BACKEND_USER"), os.environ.get("SHERDLAB_BACKEND_PASSWORD")
+    names = [f"SHERDLAB_{server.split()[0].upper()}_{part}" for part in ("USER", "PASSWORD")]
+    user, password = map(os.environ.get, names)
     if user and password:
         if not f"{user}{password}".isascii() or ":" in user:  # Label Studio and Flask would code them differently
-            raise SherdlabError("The backend's user and password must be ASCII, and the user must hold no colon.")
+            raise SherdlabError(f"The {server}'s user and password must be ASCII, and the user must hold no colon.")
         return user, password
     if user or password or not is_loopback(host):
         raise SherdlabError(
-            f"Set both SHERDLAB_BACKEND_USER and SHERDLAB_BACKEND_PASSWORD to serve on {host}. "
-            "Only on 127.0.0.1 can the backend do without a login."
+            f"Set both {' and '.join(names)} to serve on {host}. Only on 127.0.0.1 can the {server} do without a login."
         )
     return None
 
@@ -40,7 +40,7 @@ def listening(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(app: Flask, host: str, port: int) -> Iterator[str]:
+def serving(app: Flask, host: str, port: int, largest_bytes: int = LARGEST_REQUEST_BYTES) -> Iterator[str]:
     """Yields the URL. Port 0 takes any free one."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
@@ -51,7 +51,7 @@ def serving(app: Flask, host: str, port: int) -> Iterator[str]:
         sockets=[listener],
         threads=MOST_PREDICTING + 8,
         connection_limit=500,
-        max_request_body_size=LARGEST_REQUEST_BYTES,
+        max_request_body_size=largest_bytes,
     )
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()

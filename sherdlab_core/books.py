@@ -37,19 +37,19 @@ def imprint_key(source_id: str) -> str:
     return f"imprint/{source_id}"
 
 
-def _given(workspace: Workspace, source_id: str) -> dict[str, Any]:
+def particulars_of(workspace: Workspace, source_id: str) -> dict[str, Any]:
     return workspace.setting(f"book/{source_id}") or {}
 
 
 def keep_particulars(workspace: Workspace, source_id: str, particulars: Particulars) -> None:
     said = {name: value for name, value in particulars.items() if value is not None}
-    kept = {name: value for name, value in {**_given(workspace, source_id), **said}.items() if value}
+    kept = {name: value for name, value in {**particulars_of(workspace, source_id), **said}.items() if value}
     workspace.remember(f"book/{source_id}", kept)
 
 
 def books_in(workspace: Workspace) -> dict[str, Book]:
     """By id, in the order of their names."""
     names = {page.sheet.source_id: page.sheet.source_name for page in workspace.pages()}
-    imprints = workspace.notes(imprint_key(""), str)
+    imprints, given = workspace.notes(imprint_key(""), str), workspace.settings("book/")
     books = (Book(source_id, name, imprints.get(imprint_key(source_id)) or name) for source_id, name in names.items())
-    return {book.id: replace(book, **_given(workspace, book.id)) for book in books}
+    return {book.id: replace(book, **given.get(book.id, {})) for book in books}

@@ -80,7 +80,7 @@ class _Values:
         self.fields |= {name: value for name, value in values.items() if name not in self.typed}
 
 
-def _same_bars(first: Sequence[ScaleBar], second: Sequence[ScaleBar]) -> bool:
+def same_bars(first: Sequence[ScaleBar], second: Sequence[ScaleBar]) -> bool:
     def plainly(bars: Sequence[ScaleBar]) -> list[float]:
         return [
             value
@@ -105,7 +105,7 @@ class Settler:
         self._traced = cache(lambda: TracedPage(pixels()))
 
     def settled(self, statement: Statement, edits: Edits) -> Statement:
-        statement = self._completed(statement)
+        statement = self.completed(statement)
         scales = self._marked_scales(statement)
         drawings = (
             self._drawing(statement, drawing, edits.get(str(drawing.id), {}), scale)
@@ -118,7 +118,8 @@ class Settler:
             other_numbers=self._latest.other_numbers,
         )
 
-    def _completed(self, statement: Statement) -> Statement:
+    def completed(self, statement: Statement) -> Statement:
+        """With the model's word on all that its author was not asked."""
         if _UNASKED not in statement.fields:
             return statement
         unasked = statement.fields[_UNASKED].split(",")
@@ -145,7 +146,7 @@ class Settler:
         """`None` where nobody has changed the page's scale or its bars."""
         if typed := statement.fields.get("page_scale"):
             return [self._typed_scale(typed)] * len(statement.drawings)
-        if any(_same_bars(statement.bars, said.bars) for said in (*self._predictions, self._latest)):
+        if any(same_bars(statement.bars, said.bars) for said in (*self._predictions, self._latest)):
             return [None] * len(statement.drawings)
         if unread := [bar for bar in statement.bars if not length_cm(bar.length)]:
             doubt = Doubt("scale", f"a marked bar has no length such as 5 cm, but {unread[0].length!r}")

@@ -18,7 +18,7 @@ from sherdlab_core.records import Sheet, Skipped, Verdict
 
 LONGEST_CELL = 32_767
 # The product's own account of a row. A table cannot change it.
-_READ_ONLY = {"source", "page", "confidence", "status", "model_version", "annotators", MIRRORED, *FURTHER_COLUMNS}
+READ_ONLY = {"source", "page", "confidence", "status", "model_version", "annotators", MIRRORED, *FURTHER_COLUMNS}
 _ID = re.compile(r"[0-9a-f]{12}-p\d+[ab]?-\d+$")
 _LIKE_A_DATE = re.compile(
     r"\d{4}-\d\d-\d\d.*|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-. ]+[^\W\d]{3}|[^\W\d]{3}[- ]\d\d|\d\d:\d\d.*"
@@ -66,6 +66,23 @@ def _same(cell: str, value: str) -> bool:
     return math.isclose(given, held)
 
 
+def value_of(cell: str, name: str, sheet: Sheet, profile: Profile) -> str:
+    """What is stored for the text that a person gives in that column. Raises `ValueError` if it cannot be used."""
+    if not cell:
+        return cell
+    if group := next((group for group in profile.classes if group.name == name), None):
+        value = next((value for value in group.values if folded(value) == folded(cell)), None)
+        if value is None:
+            raise ValueError(f"{name} is {cell!r}, and must be one of {', '.join(group.values)}")
+        return "" if value == NO_SECTION else value
+    if name == "px_per_cm" or name in MEASURES:
+        amount = typed_px_per_cm(cell, sheet) if name == "px_per_cm" else length_cm(cell)
+        if amount is None:
+            raise ValueError(f"{name} is {cell!r}, which is no number above zero")
+        return f"{amount:.2f}" if name == "px_per_cm" else f"{amount:g}"
+    return cell
+
+
 @dataclass
 class Merger:
     profile: Profile
@@ -87,7 +104,7 @@ class Merger:
         for target in targets.values():
             at_place[_place(target.cells.get("plate", ""), target.cells.get("number", ""))].append(target)
         own = (name for target in targets.values() for name in target.cells)
-        known = {folded(name): name for name in (*own, *self.profile.names, *COLUMNS, CITATION, *_READ_ONLY)}
+        known = {folded(name): name for name in (*own, *self.profile.names, *COLUMNS, CITATION, *READ_ONLY)}
         said: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         for place, given in rows:
             cells = {known.setdefault(folded(name), name): cell for name, cell in given.items()}
@@ -99,9 +116,9 @@ class Merger:
                 self.skipped.append(Skipped(place, str(error)))
                 continue
             # Only in one of our exports does an empty cell mean that someone has emptied it.
-            is_export = "id" in keys and cells.keys() & _READ_ONLY
+            is_export = "id" in keys and cells.keys() & READ_ONLY
             for name, cell in cells.items():
-                if name not in {"id", *_READ_ONLY, *keys} and (cell or is_export):
+                if name not in {"id", *READ_ONLY, *keys} and (cell or is_export):
                     said[target.id, name].setdefault(cell, place)
         for (drawing_id, name), places in said.items():
             try:
@@ -140,22 +157,10 @@ class Merger:
         return found[0], {"plate", "number"}
 
     def _value(self, target: _Target, name: str, cell: str) -> str:
-        if not cell:
-            return cell
-        if group := next((group for group in self.profile.classes if group.name == name), None):
-            value = next((value for value in group.values if folded(value) == folded(cell)), None)
-            if value is None:
-                raise ValueError(f"{name} is {cell!r}, and must be one of {', '.join(group.values)}")
-            return "" if value == NO_SECTION else value
-        if name == "px_per_cm" or name in MEASURES:
-            amount = typed_px_per_cm(cell, target.sheet) if name == "px_per_cm" else length_cm(cell)
-            if amount is None:
-                raise ValueError(f"{name} is {cell!r}, which is no number above zero")
-            return f"{amount:.2f}" if name == "px_per_cm" else f"{amount:g}"
-        held = target.cells.get(name, "")
+        value, held = value_of(cell, name, target.sheet, self.profile), target.cells.get(name, "")
         if _LIKE_A_DATE.fullmatch(cell) and re.fullmatch(r"\d+[-/.:]\d+([-/.]\d)?", held):
             raise ValueError(f"the spreadsheet has made the date {cell} of the {name} {held}")
-        return cell
+        return value
 
     def _cell(self, target: _Target, name: str, cell: str) -> None:
         held = target.cells.get(name, "")

@@ -1,5 +1,6 @@
 """A workspace: one SQLite file that keeps all that was ever said, and the page images."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,10 +12,11 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from sherdlab_core.arrays import Pixels
+from sherdlab_core.edits import HOME_PAGE, Edit, page_id_of, values_of, without_undone
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import decoded, encoded, write_atomically
 from sherdlab_core.identity import Known, identify
-from sherdlab_core.records import Page, Sheet, Statement
+from sherdlab_core.records import Drawing, Page, Sheet, Statement
 from sherdlab_core.review.history import latest_prediction, latest_revisions
 from sherdlab_core.review.verdicts import Judgement, Team, judged
 
@@ -125,6 +127,11 @@ class Workspace:
         rows = self._query("SELECT value FROM settings WHERE name = ?", name)
         return json.loads(rows[0][0]) if rows else None
 
+    def settings(self, prefix: str) -> dict[str, Any]:
+        """By the rest of their names."""
+        rows = self._query("SELECT name, value FROM settings WHERE name GLOB ? ORDER BY name", f"{prefix}*")
+        return {name.removeprefix(prefix): json.loads(value) for name, value in rows}
+
     def remember(self, name: str, value: object) -> None:
         self.remember_all({name: value})
 
@@ -159,18 +166,31 @@ class Workspace:
         with self._connection() as database:
             database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
 
+    def _edits(self) -> list[Edit]:
+        return without_undone(Edit(*row) for row in self._query("SELECT * FROM edits ORDER BY sequence"))
+
     def edits(self) -> dict[str, dict[str, str]]:
         """The latest value that a table has given to each cell, by drawing id and column."""
-        edits: dict[str, dict[str, str]] = {}
-        for drawing_id, name, value in self._query("SELECT drawing_id, name, value FROM edits ORDER BY sequence"):
-            edits.setdefault(drawing_id, {})[name] = value
+        return values_of(self._edits())
+
+    def edits_by_page(self) -> dict[str, list[Edit]]:
+        """All of them, oldest first."""
+        edits: dict[str, list[Edit]] = {}
+        for edit in self._edits():
+            edits.setdefault(page_id_of(edit.drawing_id), []).append(edit)
         return edits
+
+    def last_edit(self) -> int:
+        """Grows with every edit."""
+        return int(self._query("SELECT max(sequence) FROM edits")[0][0] or 0)
 
     def record_edits(self, cells: Sequence[tuple[str, str, str]], file: str) -> None:
         """Each cell is a drawing id, a column and a value. All are stored, or none."""
         with self._connection() as database:
             rows = [(*cell, file) for cell in cells]
-            database.executemany("INSERT INTO edits (drawing_id, name, value, file) VALUES (?, ?, ?, ?)", rows)
+            database.executemany(
+                "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, strftime('%Y-%m-%d %H:%M:%f', 'now'))", rows
+            )
 
     def exported(self) -> dict[str, list[dict[str, str]]]:
         """Every form in which each drawing's row has been exported, and so may come back in a table."""
@@ -238,6 +258,15 @@ class Workspace:
                 [(page.id, sheet.id, page.half, page.left_px, page.width_px) for page in pages],
             )
 
+    def go_back_to(self, pages: Sequence[Page], source_ids: Sequence[str]) -> None:
+        """Leave these sources with the `pages` that they had, and those on which people may have worked since."""
+        self._query(
+            "UPDATE pages SET in_use = id IN (SELECT value FROM json_each(?)) WHERE NOT under_review AND sheet_id IN "
+            "(SELECT id FROM sheets WHERE source_id IN (SELECT value FROM json_each(?)))",
+            json.dumps([page.id for page in pages]),
+            json.dumps(source_ids),
+        )
+
     def rename_source(self, source_id: str, name: str) -> None:
         self._query("UPDATE sheets SET source_name = ?1 WHERE source_id = ?2 AND source_name != ?1", name, source_id)
 
@@ -269,6 +298,15 @@ class Workspace:
         """Grows whenever anybody says anything about a page."""
         return int(self._query("SELECT max(sequence) FROM statements")[0][0] or 0)
 
+    def judgement_stamp(self) -> str:
+        """Changes whenever `judgement` may, and is far quicker."""
+        spoken_of = self._query(
+            "SELECT pages.id, source_name FROM pages JOIN sheets ON sheets.id = sheet_id "
+            "WHERE in_use AND pages.id IN (SELECT page_id FROM statements) ORDER BY pages.id"
+        )
+        state = (self.revision(), spoken_of, self.setting("model_version"), self.team)
+        return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
     def has_annotators(self) -> bool:
         """Whether it holds work that is signed with the number of a Label Studio's user."""
         return bool(
@@ -286,6 +324,17 @@ class Workspace:
         """Of all pages at once, since a person's weight on one comes from the others."""
         return judged(((page, self.history(page)) for page in self.pages()), self.setting("model_version"), self.team)
 
+    @staticmethod
+    def _corrected_but_lost(
+        database: sqlite3.Connection, page: Page, history: Sequence[Statement], prediction: Statement
+    ) -> tuple[Drawing, ...]:
+        """A drawing that a person has corrected on the home page stays, though a new model does not find it."""
+        rows = database.execute("SELECT * FROM edits WHERE drawing_id GLOB ? ORDER BY sequence", (f"{page.id}-*",))
+        corrected = {edit.drawing_id for edit in without_undone(Edit(*row) for row in rows) if edit.file == HOME_PAGE}
+        lost = corrected - {drawing.id for drawing in prediction.drawings}
+        proposed = {drawing.id: drawing for said in history if said.kind == "prediction" for drawing in said.drawings}
+        return tuple(drawing for drawing in proposed.values() if drawing.id in lost)
+
     def record(self, page: Page, statement: Statement) -> Statement:
         """Add a statement and give its drawings their ids. One that is known, or outdated, changes nothing."""
         with self._connection() as database:
@@ -297,13 +346,18 @@ class Workspace:
                 {drawing.id: drawing.outline for said in history for drawing in said.drawings if drawing.id},
                 dict(database.execute("SELECT name, drawing_id FROM regions WHERE page_id = ?", (page.id,))),
             )
-            named = replace(statement, drawings=identify(page.id, statement.drawings, known))
+            identified = identify(page.id, statement.drawings, known)
+            named = replace(statement, drawings=identified)
+            if statement.kind == "prediction":
+                named = replace(
+                    named, drawings=named.drawings + self._corrected_but_lost(database, page, history, named)
+                )
             if named == latest_prediction(history, named.author):
                 return named
             for said in latest_revisions(history):
                 if said.key == named.key and (said == named or said.made_at > named.made_at):
                     return said
-            renamed = zip(statement.drawings, named.drawings, strict=True)
+            renamed = zip(statement.drawings, identified, strict=True)
             database.executemany(
                 "INSERT OR REPLACE INTO regions VALUES (?, ?, ?)",
                 [(page.id, given.id, kept.id) for given, kept in renamed if given.id and given.id != kept.id],

@@ -12,6 +12,7 @@ from typing import Any
 from django.apps import apps
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from ml_backend.embedded import tickets
 from ml_backend.embedded.guard import View
 
 _OPEN_TO_ALL = re.compile(
@@ -68,7 +69,13 @@ def _may(request: HttpRequest) -> bool:
 def roles(get_response: View) -> View:
     def respond(request: HttpRequest) -> HttpResponse:
         if _may(request):
-            return get_response(request)
+            if request.path != tickets.PATH:
+                return get_response(request)
+            if request.method == "GET":
+                return tickets.redeem(request)
+            # Not for a session, whose cookie another site could ride on.
+            if request.method == "POST" and request.headers.get("Authorization", "").startswith("Token "):
+                return tickets.issue(_user(request))
         if not _user(request):
             return JsonResponse({"detail": "Log in first."}, status=401)
         return JsonResponse({"detail": "Only the workspace's owner can do that."}, status=403)

@@ -7,7 +7,7 @@ import time
 import webbrowser
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,9 +15,11 @@ import sherdlab
 from sherdlab.cli import options as o
 from sherdlab.cli.messages import say_arrival, say_evaluation, say_merge, say_review
 
+if TYPE_CHECKING:
+    from sherdlab.workflows.annotating import PlateReview
+
 app = typer.Typer(
-    help="Pottery drawings from printed plates to a catalogue, corrected in Label Studio.",
-    no_args_is_help=True,
+    help="Pottery drawings from printed plates to a catalogue. With no command, it opens the home page.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -30,20 +32,43 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def _options(
+@app.callback(invoke_without_command=True)
+def _home(
+    context: typer.Context,
+    workspace: o.WorkspaceFolder = o.DEFAULT_WORKSPACE,
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a login.")] = "127.0.0.1",
+    port: o.HomePort = None,
+    studio_port: Annotated[int | None, typer.Option(help="Label Studio's. Else 8080, or any that is free.")] = None,
+    browser: o.Browser = True,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    pass
+    if command := context.invoked_subcommand:
+        # Passed over in silence, a --workspace here would leave the command in another.
+        if (workspace, host, port, studio_port, browser) != (o.DEFAULT_WORKSPACE, "127.0.0.1", None, None, True):
+            raise sherdlab.SherdlabError(f"Put the options after the command, as in: sherdlab {command} --help")
+        return
+    from sherdlab.web import home
+
+    with home(workspace, host=host, port=port, studio_port=studio_port) as url, suppress(KeyboardInterrupt):
+        typer.echo(f"sherdlab is open at {url}\nLeave this window open while you work. Press Ctrl-C to stop.")
+        if browser:
+            webbrowser.open(url)
+        while True:
+            time.sleep(60)
+    typer.echo(f"\nStopped. Everything is kept in {workspace}")
 
 
-def _hold_open(opening: AbstractContextManager["sherdlab.Review"], workspace: Path, browser: bool) -> None:
+def _hold_open(
+    opening: AbstractContextManager["PlateReview"], workspace: Path, home_port: int | None, browser: bool
+) -> None:
+    from sherdlab.web import home
+
     # An environment that was never activated has not put the command on the path.
     program = ["sherdlab"] if shutil.which("sherdlab") else [sys.executable, "-m", "sherdlab"]
-    with opening as review, suppress(KeyboardInterrupt):
-        say_review(review, shlex.join([*program, "export", "--workspace", str(workspace)]))
+    with opening as review, home(workspace, port=home_port, review=review) as url, suppress(KeyboardInterrupt):
+        say_review(review, url, shlex.join([*program, "export", "--workspace", str(workspace)]))
         if browser:
-            webbrowser.open(review.project_url)
+            webbrowser.open(url)
         review.wait()
     typer.echo(f"\nStopped. Everything is kept in {workspace}")
     raise typer.Exit(1 if review.skipped else 0)
@@ -51,13 +76,16 @@ def _hold_open(opening: AbstractContextManager["sherdlab.Review"], workspace: Pa
 
 @app.command()
 def demo(
-    workspace: o.WorkspaceFolder = Path("sherdlab-demo"), port: o.StudioPort = None, browser: o.Browser = True
+    workspace: o.WorkspaceFolder = Path("sherdlab-demo"),
+    port: o.StudioPort = None,
+    home_port: o.HomePort = None,
+    browser: o.Browser = True,
 ) -> None:
     """Try the whole loop on a small book that sherdlab draws itself."""
     from training.generator.book import ensure_demo_book
 
     book = ensure_demo_book(workspace / "demo-book.pdf")
-    _hold_open(sherdlab.annotate(book, workspace, port=port), workspace, browser)
+    _hold_open(sherdlab.annotate(book, workspace, port=port), workspace, home_port, browser)
 
 
 @app.command()
@@ -83,6 +111,7 @@ def annotate(
     host: o.StudioHost = "127.0.0.1",
     public_url: o.PublicUrl = None,
     port: o.StudioPort = None,
+    home_port: o.HomePort = None,
     browser: o.Browser = True,
 ) -> None:
     """Find the drawings and open them in Label Studio. With no INPUT, resume."""
@@ -109,7 +138,7 @@ def annotate(
         public_url=public_url,
         port=port,
     )
-    _hold_open(opening, workspace, browser)
+    _hold_open(opening, workspace, home_port, browser)
 
 
 @app.command("import")

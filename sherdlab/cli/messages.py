@@ -64,10 +64,11 @@ def _login(review: "Review") -> str:
     return f"  Email     {review.email}\n  Password  {review.password}\n\n{team}"
 
 
-def say_review(review: "Review", export_command: str) -> None:
+def say_review(review: "Review", home_url: str, export_command: str) -> None:
     say_skipped(review.skipped)
     typer.echo(
         f"Label Studio is ready with {counted(review.pages, 'page')}.\n\n"
+        f"  Home page {home_url}\n"
         f"  Open      {review.project_url}\n"
         f"{_login(review) if review.password else _on_a_server(review)}"
         f"Export what you have submitted, now or later:\n\n  {export_command}\n\n"

@@ -37,7 +37,8 @@ TrainEvery = Annotated[
     int | None, Option(help="Retrain after this many more accepted pages, or 0 for never. At first 20.")
 ]
 TrainSteps = Annotated[int | None, Option(help="The length of a retraining. At first 300.")]
-Browser = Annotated[bool, Option(help="Open Label Studio in the browser.")]
+Browser = Annotated[bool, Option(help="Open it in the browser.")]
+HomePort = Annotated[int | None, Option(help="The home page's port. Else 8470, or any that is free.")]
 
 DEFAULT_WORKSPACE = Path("sherdlab-workspace")
 DEFAULT_OUT = Path("sherdlab-export")

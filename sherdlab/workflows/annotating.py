@@ -1,13 +1,14 @@
 """Pages into Label Studio, and people's corrections back."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
 from converters.buckets import BucketPath
+from ml_backend.client import Studio
 from ml_backend.embedded.address import LOOPBACK, Address
 from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
 from sherdlab.workflows.choices import Choices, Finding, Location
@@ -20,6 +21,7 @@ from sherdlab.workflows.teamwork import team_settings
 from sherdlab.workflows.venues import Backend, Server, hosted
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.records import Skipped
+from sherdlab_core.vision.finder import Finder
 from sherdlab_core.workspace import Workspace
 
 
@@ -53,10 +55,65 @@ class Review:
             time.sleep(0.5)
 
 
+@dataclass(frozen=True, slots=True)
+class PlateReview(Review):
+    """One that the home page can add books to."""
+
+    steward: Steward = field(repr=False, kw_only=True)
+
+
 def _images_setting(images: str | None) -> dict[str, object]:
     if images is not None and not BucketPath.of(images):
         raise SherdlabError(f"--images takes a folder in a bucket, such as s3://scans/sherdlab, not {images}.")
     return {"images": images} if images else {}
+
+
+@contextmanager
+def reviewed(
+    workspace: Workspace,
+    studio: Studio,
+    venue: Server | EmbeddedStudio,
+    choices: Choices,
+    finder: Finder,
+    settings: Mapping[str, object],
+    skipped: Iterable[Skipped] = (),
+) -> Iterator[PlateReview]:
+    """Sends the pages to a Label Studio that answers, and tends it for the length of the block."""
+    server, embedded = (venue, None) if isinstance(venue, Server) else (None, venue)
+    with ExitStack() as stack:
+        with progress_bar("Sending pages to Label Studio", None):
+            workspace.remember_all(settings)
+            # First, so that a page whose task is gone comes back with the last work on it.
+            if workspace.setting("choices") and has_news(workspace):
+                pull(workspace, studio)
+            steward = Steward(workspace, studio, server.backend if server else Backend(), choices, finder)
+            choices.store(workspace)
+            stack.enter_context(steward.at_work())
+        public = embedded.address.url_for_others if embedded else studio.url
+        own = public if embedded and embedded.address.public_url else studio.url
+        review = PlateReview(
+            url=studio.url,
+            project_id=steward.project.id,
+            project_url=f"{own}/projects/{steward.project.id}/data",
+            disputes_url=f"{public}/projects/{steward.disputes.id}/data" if steward.disputes else None,
+            overlap=workspace.team.overlap,
+            experts=workspace.team.experts,
+            email=server.owner if server else OWNER,
+            pages=len(workspace.pages()),
+            skipped=(*skipped, *steward.pusher.skipped.values()),
+            has_smart_rectangle=steward.is_connected,
+            _check_alive=embedded.check_alive if embedded else lambda: None,
+            steward=steward,
+        )
+        if embedded:
+            review = replace(
+                review,
+                is_shared=embedded.address.is_shared or review.overlap > 1,
+                invitation_url=public + studio.invitation_path(),
+                password=embedded.account.password,
+                token=embedded.account.token,
+            )
+        yield review
 
 
 @contextmanager
@@ -78,7 +135,7 @@ def annotate(
     train_every: int | None = None,
     train_steps: int | None = None,
     **finding: Unpack[Finding],
-) -> Iterator[Review]:
+) -> Iterator[PlateReview]:
     """Add `inputs` to the workspace, and run Label Studio and the backend on it for the length of the block.
 
     With `url`, that Label Studio is used, and `host`, `port` and `public_url` are the backend's. `inputs` may be empty
@@ -108,34 +165,6 @@ def annotate(
             files.require_any(opened.pages())
         with progress_bar("Starting Label Studio (the first start takes about a minute)", None):
             studio = ready()
-        with progress_bar("Sending pages to Label Studio", None):
-            opened.remember_all(settings)
-            # First, so that a page whose task is gone comes back with the last work on it.
-            if opened.setting("choices") and has_news(opened):
-                pull(opened, studio)
-            steward = Steward(opened, studio, server.backend if server else Backend(), choices, finder)
-            choices.store(opened)
-            stack.enter_context(steward.at_work())
-        public = studio.url if server else embedded.address.url_for_others
-        review = Review(
-            url=studio.url,
-            project_id=steward.project.id,
-            project_url=f"{public if public_url else studio.url}/projects/{steward.project.id}/data",
-            disputes_url=f"{public}/projects/{steward.disputes.id}/data" if steward.disputes else None,
-            overlap=opened.team.overlap,
-            experts=opened.team.experts,
-            email=owner,
-            pages=len(opened.pages()),
-            skipped=(*files.skipped, *steward.pusher.skipped.values()),
-            has_smart_rectangle=steward.is_connected,
-            _check_alive=embedded.check_alive,
+        yield stack.enter_context(
+            reviewed(opened, studio, server or embedded, choices, finder, settings, files.skipped)
         )
-        if not server:
-            review = replace(
-                review,
-                is_shared=address.is_shared or review.overlap > 1,
-                invitation_url=public + studio.invitation_path(),
-                password=embedded.account.password,
-                token=embedded.account.token,
-            )
-        yield review

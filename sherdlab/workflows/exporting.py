@@ -14,9 +14,21 @@ from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.pulling import absorb, catch_up
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import checked_layout, write
-from sherdlab_core.current import settled
+from sherdlab_core.current import is_worked_on, settled
 from sherdlab_core.errors import SherdlabError
+from sherdlab_core.records import State, Verdict
 from sherdlab_core.workspace import Workspace
+
+
+def _chosen(workspace: Workspace, unreviewed: bool) -> tuple[list[Verdict], Counter[State]]:
+    """Also counts the pages that are left out."""
+    chosen, left_out, edits = [], Counter[State](), workspace.edits_by_page()
+    for verdict in workspace.judgement().verdicts.values():
+        if unreviewed or is_worked_on(verdict, edits.get(verdict.page.id, ())):
+            chosen.append(verdict)
+        else:
+            left_out[verdict.state] += 1
+    return chosen, left_out
 
 
 @with_buckets("from_file")
@@ -29,7 +41,7 @@ def export(
     unreviewed: bool = False,
     **options: Unpack[Exporting],
 ) -> Report:
-    """Export the pages that have been accepted, and with `unreviewed` also the model's word on all others.
+    """Export the pages that have been accepted or corrected on the home page, and with `unreviewed` all others too.
 
     People's work is read from the workspace's Label Studio, running or not, or else from `from_file`,
     a JSON export of it.
@@ -38,9 +50,7 @@ def export(
     choices = Choices.of(opened).changed({}, prefix)
     layout = checked_layout(opened, choices.profile, options)
     skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))
-    verdicts = opened.judgement().verdicts.values()
-    chosen = [verdict for verdict in verdicts if verdict.accepted or unreviewed]
-    left_out = Counter(verdict.state for verdict in verdicts if not (verdict.accepted or unreviewed))
+    chosen, left_out = _chosen(opened, unreviewed)
     if not chosen:
         causes = "".join(f"\n  {entry}" for entry in skipped)
         raise SherdlabError(
@@ -48,7 +58,8 @@ def export(
             f"more people, and {left_out['disputed']} for an expert. Submit some in `sherdlab annotate`, "
             f"or add --unreviewed to export without review.{causes}"
         )
-    choices.store(opened)
+    if prefix is not None:
+        choices.store(opened)
     report = write(opened, chosen, Path(out), choices, layout, skipped, lambda verdict: verdict.accepted)
     return replace(report, waiting=left_out["unreviewed"] + left_out["waiting"], disputed=left_out["disputed"])
 
@@ -58,6 +69,5 @@ def preview(workspace: Location, *, plates: int = 1, unreviewed: bool = False, *
     opened = Workspace(Path(workspace))
     choices = Choices.of(opened)
     layout = checked_layout(opened, choices.profile, options)
-    chosen = [verdict for verdict in opened.judgement().verdicts.values() if verdict.accepted or unreviewed]
-    verdicts = list(settled(opened, chosen, choices.profile))
+    verdicts = list(settled(opened, _chosen(opened, unreviewed)[0], choices.profile))
     return preview_pdf(opened, Catalogue.of(opened, verdicts, choices.profile, choices.prefix, layout), plates)

@@ -20,7 +20,20 @@ class Trainer:
         self._log_file = versions.models_folder(workspace) / "training.log"
         self._process: subprocess.Popen[bytes] | None = None
         self._accepted = self._tried_at = 0
+        self._is_cancelled = False
         self.is_asked = False
+        self.outcome = ""
+        """Of the last run."""
+
+    @property
+    def is_busy(self) -> bool:
+        return self.is_asked or self._process is not None
+
+    def cancel(self) -> None:
+        self.is_asked = False
+        if process := self._process:
+            self._is_cancelled = True
+            process.kill()
 
     def count(self, accepted: int) -> None:
         self._accepted = accepted
@@ -32,12 +45,16 @@ class Trainer:
                 return
             said = self._log_file.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
             failure = f"Training has stopped (see {self._log_file}). " * bool(self._process.returncode)
-            log.warning("%s%s", failure, "".join(said))
-            self._process = None
+            self.outcome = "Training was cancelled." if self._is_cancelled else failure + "".join(said)
+            log.warning("%s", self.outcome)
+            self._process, self._is_cancelled = None, False
         last = max([self._tried_at, *(entry.accepted_pages for entry in versions.trainings(self._workspace))])
         if self.is_asked or 0 < self._every_pages <= self._accepted - last:
-            self.is_asked, self._tried_at = False, self._accepted
-            self._start()
+            self._tried_at = self._accepted
+            try:
+                self._start()
+            finally:
+                self.is_asked = False
 
     def _start(self) -> None:
         if remedy := missing_extra("train"):

@@ -15,11 +15,13 @@ from ml_backend.project import DISPUTES, PAGES, Project
 from ml_backend.server import serving
 from sherdlab.workflows.choices import Choices
 from sherdlab.workflows.following import following
+from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.pulling import has_news, pull
 from sherdlab.workflows.pushing import Pusher
 from sherdlab.workflows.referring import refer
 from sherdlab.workflows.schooling import Trainer
 from sherdlab.workflows.venues import Backend
+from sherdlab_core.current import note_edits_shown
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.predicting import sighted
 from sherdlab_core.vision.finder import Finder
@@ -37,7 +39,7 @@ class Steward:
         self, workspace: Workspace, studio: Studio, backend: Backend, choices: Choices, finder: Finder
     ) -> None:
         self._workspace, self._studio, self._backend, self._choices = workspace, studio, backend, choices
-        self._trainer = Trainer(workspace, workspace.setting("train_every"), workspace.setting("train_steps"))
+        self.trainer = Trainer(workspace, workspace.setting("train_every"), workspace.setting("train_steps"))
         self._title = next((page.sheet.source_name for page in workspace.pages()), workspace.folder.name)
         self.project = Project.prepare(studio, workspace, PAGES, choices.profile, self._title)
         self.project.set_overlap(workspace.team.overlap)
@@ -45,13 +47,14 @@ class Steward:
         self.pusher = Pusher(workspace, self.project, finder)
         self._predictor = Predictor(finder, ImageSources(workspace, studio))
         self._changed, self._pushing = threading.Event(), threading.Lock()
+        self._renewing = threading.Lock()
         self._backend_url: str | None = None
         self._reviewed: object = None
         self._looked_at = time.monotonic()
 
     def _on_event(self, action: str) -> None:
         if action == "START_TRAINING":
-            self._trainer.is_asked = True
+            self.trainer.is_asked = True
         self._changed.set()
 
     def _connect(self, project: Project) -> None:
@@ -69,7 +72,7 @@ class Steward:
         if self._reviewed == (state := (self._workspace.revision(), self._workspace.team)):
             return
         verdicts = self._workspace.judgement().verdicts.values()
-        self._trainer.count(sum(verdict.accepted for verdict in verdicts))
+        self.trainer.count(sum(verdict.accepted for verdict in verdicts))
         is_needed = self._workspace.team.overlap > 1 or self._workspace.setting(DISPUTES.setting)
         if not self.disputes and (is_needed or any(verdict.proposal for verdict in verdicts)):
             title = f"Disputed: {self._title}"
@@ -98,10 +101,15 @@ class Steward:
         self._review()
 
     def _has_new_model(self) -> bool:
-        self._trainer.tend()
+        self.trainer.tend()
         return self._choices.model_version(self._workspace) != self._predictor.finder.model_version
 
-    def _change_model(self, stopping: threading.Event) -> None:
+    def _push(self, pusher: Pusher) -> None:
+        note_edits_shown(self._workspace)
+        pusher.push_pages()
+        note_edits_shown(self._workspace)
+
+    def _renew(self, stopping: threading.Event) -> None:
         """The old model serves, and its predictions show, until all of the new one's are in Label Studio."""
         finder = self._choices.finder(self._workspace)
         pusher = Pusher(self._workspace, self.project, finder)
@@ -112,9 +120,23 @@ class Steward:
         with self._pushing:
             # First, so that what was submitted until now is filed under the old predictions.
             pull(self._workspace, self._studio)
-            pusher.push_pages()
+            self._push(pusher)
             self.pusher, self._predictor.finder = pusher, finder
-        log.warning("Unfinished pages now show the predictions of %s.", finder.model_version)
+
+    def _change_model(self, stopping: threading.Event) -> None:
+        with self._renewing:
+            self._renew(stopping)
+        if not stopping.is_set():
+            log.warning("Unfinished pages now show the predictions of %s.", self._predictor.finder.model_version)
+
+    @contextmanager
+    def taking_in(self, stopping: threading.Event) -> Iterator[None]:
+        """The pages that the block adds to the workspace, and the choices that it stores, then go to Label Studio."""
+        with self._renewing:
+            yield
+            self._choices = Choices.of(self._workspace)
+            with progress_bar("Sending pages to Label Studio", None):
+                self._renew(stopping)
 
     @property
     def is_connected(self) -> bool:
@@ -128,13 +150,13 @@ class Steward:
             self._backend_url = backend.url_for(url)
             try:
                 self._connect(self.project)
-                self.pusher.push_pages()
+                self._push(self.pusher)
                 # Also what people had submitted in a project before it became this workspace's.
                 if has_news(self._workspace):
                     pull(self._workspace, self._studio)
                 self._review()
                 with (
-                    closing(self._trainer),
+                    closing(self.trainer),
                     following(self._is_due, self._catch_up, _REST),
                     following(self._has_new_model, self._change_model),
                 ):

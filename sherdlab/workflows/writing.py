@@ -10,6 +10,7 @@ from exporters.columns import columns_of
 from exporters.folder import write_export
 from exporters.layout import Exporting, Layout
 from sherdlab.workflows.choices import Choices
+from sherdlab.workflows.ledger import OWN_COLUMNS
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.report import Report
 from sherdlab_core.current import CITATION, cells_of, settled
@@ -21,7 +22,8 @@ from sherdlab_core.workspace import Workspace
 def checked_layout(workspace: Workspace | None, profile: Profile, options: Exporting) -> Layout:
     """An option may name any column that the workspace has had."""
     rows = [*workspace.edits().values(), *chain(*workspace.exported().values())] if workspace else []
-    return Layout.of(options, columns_of(profile, dict.fromkeys(chain(*rows))))
+    added = workspace.setting(OWN_COLUMNS) if workspace else None
+    return Layout.of(options, columns_of(profile, dict.fromkeys(chain(*rows, added or ()))))
 
 
 def write(
