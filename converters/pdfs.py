@@ -10,6 +10,7 @@ import pymupdf
 
 from converters.rendering import LARGEST_PX, Rendering
 from converters.text_layers import text_of
+from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.reading.text import PageText
 
@@ -22,13 +23,14 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 def _scan_dpi(page: pymupdf.Page) -> int:
     """Zero unless one image covers the page."""
-    dpi = 0
-    # Asking where images stand runs the whole page. One under 72 dpi at full size is no scan worth the question.
-    if all(width * height < page.rect.get_area() for _, _, width, height, *_ in page.get_images()):
+    dpi, least_pt = 0, 0.7 * page.rect.get_area()
+    # The images' sizes cost ten times as much to ask for as their places.
+    boxes = (box for kind, box in page.get_bboxlog() if kind.startswith("fill-im"))
+    if all((x1 - x0) * (y1 - y0) <= least_pt for x0, y0, x1, y1 in boxes):
         return dpi
     for image in page.get_image_info():
         covered_pt = pymupdf.Rect(image["bbox"]).get_area()
-        if covered_pt > 0.7 * page.rect.get_area():
+        if covered_pt > least_pt:
             dpi = max(dpi, round(_PT_PER_INCH * math.sqrt(image["width"] * image["height"] / covered_pt)))
     return dpi
 
@@ -37,6 +39,21 @@ def _dpi_for(page: pymupdf.Page) -> float:
     """A scan keeps its detail."""
     largest = _PT_PER_INCH * math.sqrt(LARGEST_PX / page.rect.get_area())
     return min(max(_USUAL_DPI, _scan_dpi(page)), _FINEST_DPI, largest)
+
+
+def _pixels(page: pymupdf.Page, dpi: float) -> Pixels:
+    """In grey if a glance shows no colour, which is several times quicker for every later step too."""
+    drawn = page.get_displaylist()
+
+    def at(zoom: float, colours: pymupdf.Colorspace) -> Pixels:
+        pixmap = drawn.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), colorspace=colours, alpha=False)
+        return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, -1)
+
+    zoom = dpi / _PT_PER_INCH
+    glance = at(zoom / 8, pymupdf.csRGB).astype(np.int16)
+    # A printer's black is not quite neutral once it is converted.
+    is_grey = np.abs(np.diff(glance)).max() <= 2
+    return at(zoom, pymupdf.csGRAY)[..., 0] if is_grey else at(zoom, pymupdf.csRGB)
 
 
 class PdfFile:
@@ -58,18 +75,17 @@ class PdfFile:
         try:
             page = self._document[number - 1]
             dpi = _dpi_for(page)
-            pixmap = page.get_pixmap(matrix=pymupdf.Matrix(dpi / _PT_PER_INCH, dpi / _PT_PER_INCH))
+            pixels = _pixels(page, dpi)
         except _FAILURES as error:
             raise UnreadableError(f"the page is damaged ({error})") from error
         finally:
             # MuPDF would keep every decoded scan, and none is needed twice.
             pymupdf.TOOLS.store_shrink(100)
-        pixels = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, 3)
         # MuPDF draws what it can of a broken page. A blank one must not pass for a page without drawings.
         complaint = pymupdf.TOOLS.mupdf_warnings()
         if (complaint or self._document.is_repaired) and pixels.min() == pixels.max():
             raise UnreadableError("the page is damaged: nothing on it can be drawn")
-        return Rendering.of(pixels, dpi)
+        return Rendering(pixels, dpi)
 
     def texts(self) -> Iterator[tuple[int, PageText]]:
         """Each page's number and text layer. What is damaged is left to OCR."""
@@ -80,7 +96,8 @@ class PdfFile:
                 with suppress(*_FAILURES):
                     label = page.get_label()
                 yield number, text_of(page, _scan_dpi(page) > 0, label)
-            pymupdf.TOOLS.store_shrink(100)
+            if number % 16 == 0:  # not each time, since the colour tables go too
+                pymupdf.TOOLS.store_shrink(100)
 
     def close(self) -> None:
         self._document.close()

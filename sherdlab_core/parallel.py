@@ -1,6 +1,7 @@
 """Working on several pages at once, in order and in bounded memory."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 # Threads are enough: OpenCV and ONNX Runtime release the interpreter. Each holds a page in memory.
 WORKERS = min(6, os.cpu_count() or 1)
+_POOLED = "sherdlab-worker"
 
 
 def read_ahead(items: Iterable[A], count: int) -> Iterator[A]:
@@ -23,8 +25,14 @@ def read_ahead(items: Iterable[A], count: int) -> Iterator[A]:
 
 
 def in_parallel(work: Callable[[A], B], items: Iterable[A], ahead: int = WORKERS) -> Iterator[B]:
-    """`map`, which reads only a few items ahead. `items` is read on the caller's thread."""
-    pool = ThreadPoolExecutor(WORKERS)
+    """`map`, which reads only a few items ahead. `items` is read on the caller's thread.
+
+    It does not nest: a page that is alone gets all cores for its parts, and one among many works through them in turn.
+    """
+    if threading.current_thread().name.startswith(_POOLED):
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(WORKERS, _POOLED)
     try:
         for future in read_ahead((pool.submit(work, item) for item in items), ahead):
             yield future.result()

@@ -9,6 +9,7 @@ import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
 from sherdlab_core.geometry import gaps_px, grown, window
+from sherdlab_core.parallel import in_parallel
 from sherdlab_core.reading.bars import bars_on
 from sherdlab_core.reading.headings import heading_in
 from sherdlab_core.reading.labels import Label, assigned, label_in, numbers_of
@@ -148,14 +149,21 @@ def read_text(page: TracedPage, layer: PageText, usable: Pixels | None = None, d
     # With no number left to look for, a few strokes among many others are ornament.
     if 0 < drawings <= len(_labels(layer.lines, drawings)):
         runs = [run for run in runs if run.box[2] - run.box[0] > 6 * run.height_px or _crowding(page, run) < 1.6]
-    recognised = (line_of(page, run) for run in runs)
+    recognised = in_parallel(lambda run: line_of(page, run), runs)
     return [*layer.lines, *filter(None, recognised)]
+
+
+def _is_only_text(page: TracedPage, layer: PageText) -> bool:
+    """Whether the layer's words, and rules, account for all the ink. The networks then need not look."""
+    sides = page.strokes.boxes[:, 2:] - page.strokes.boxes[:, :2]
+    rest = ~_covered(page, layer.lines) & (sides.min(axis=1) > 0.003 * max(page.ink.shape))
+    return len(layer.lines) >= _FEWEST_LINES_OF_A_LAYER and not rest[1:].any()
 
 
 def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
     page = TracedPage(pixels)
     layer = layer or PageText((), pixels.shape[1], pixels.shape[0])
-    found, certainty = finder.find(page)
+    found, certainty = ([], 1.0) if _is_only_text(page, layer) else finder.find(page)
     owned = _owned(page, found)
     others = _others(page, owned)
     # A figure in which the model sees nothing at all may be in a style that it does not know.

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 
 from sherdlab_core.arrays import Box, Pixels
 from sherdlab_core.geometry import grown, inside, outline_from, reading_order, window
+from sherdlab_core.parallel import in_parallel
 from sherdlab_core.profiles import Profile
 from sherdlab_core.records import A4_LENGTH_MM, Drawing, Outline
 from sherdlab_core.vision.classifier import WANTED, Chances, Classifier
@@ -90,16 +92,19 @@ class Finder:
             return ink_groups(page.strokes)
         # The classifier can raise a weak proposal to the wanted confidence, but not from nothing.
         lowest_score = max(0.01, self.tuning.confidence / 5)
+        propose = partial(self._detector.propose, page.ink, page.pixels, lowest_score)
+        looks = in_parallel(propose, [share for share, _ in _LOOKS])
         return [
             proposal
-            for share, least_length in _LOOKS
-            for proposal in self._detector.propose(page.ink, page.pixels, lowest_score, share)
+            for (_, least_length), proposals in zip(_LOOKS, looks, strict=True)
+            for proposal in proposals
             if max(proposal.logits.shape) >= least_length * max(page.ink.shape)
         ]
 
     def find(self, page: TracedPage) -> Finds:
         found, certainties = [], [1.0]
-        for entry in _in_company([self._judged(page, claim) for claim in page.strokes.claims(self._proposals(page))]):
+        judged = in_parallel(partial(self._judged, page), page.strokes.claims(self._proposals(page)))
+        for entry in _in_company(list(judged)):
             if (confidence := entry.drawing.confidence or 0) >= self.tuning.confidence:
                 found.append(entry)
             else:
