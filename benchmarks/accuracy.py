@@ -5,12 +5,17 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections import Counter
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import sherdlab
+from converters.sources import open_source
+from sherdlab_core.workspace import Workspace
 
 
 def script(file: Path, *arguments: object) -> str:
@@ -33,10 +38,32 @@ def calibration(plates: Path, out: Path) -> None:
         print(f"{low:>7.2f}-{high:.2f}{len(band):>10}{mean:>8.2f}{true!s:>8}")
 
 
+def sideways(plates: Path, upright: Path, scratch: Path) -> None:
+    """How many of the drawings that are found on upright pages come out the same when the pages lie on their side."""
+    (scratch / "pages").mkdir(parents=True)
+    for number, file in enumerate(sorted((plates / "pages").iterdir())):
+        with closing(open_source(file)) as source:
+            page = source.render(1)
+        image = Image.fromarray(np.rot90(page.pixels, (1, 3)[number % 2]))
+        image.save(scratch / f"pages/{file.stem}.png", dpi=page.dpi and (page.dpi, page.dpi), compress_level=1)
+    sherdlab.run(scratch / "pages", scratch)
+
+    def drawings(out: Path) -> Counter[tuple[str, ...]]:
+        with (out / "catalogue.csv").open(encoding="utf-8", newline="") as file:
+            rows = csv.DictReader(file)
+            return Counter((Path(row["source"]).stem, row["id"][12:], row["number"], row["confidence"]) for row in rows)
+
+    before, after = drawings(upright), drawings(scratch)
+    turned = sum(bool(page.turns) for page in Workspace(upright).pages())
+    print(f"Sideways: {(before & after).total()} of {before.total()} the same, {(after - before).total()} others")
+    print(f"Upright pages that were turned: {turned}", sorted({name for name, *_ in (before - after) + (after - before)}))
+
+
 def main(data: Path, scratch: Path) -> None:
     plates, flipped = data / "plates", scratch / "flipped"
     sherdlab.run(plates / "pages", scratch / "plates")
     print(script(plates / "score.py", scratch / "plates"))
+    sideways(plates, scratch / "plates", scratch / "sideways")
     script(plates / "flip.py", flipped)
     sherdlab.run(flipped / "pages", flipped / "out")
     print(

@@ -30,7 +30,7 @@ def write_coco(file: Path, sheets: Sequence[Sheet], entries: Sequence[Entry], ca
     annotations = []
     for number, entry in enumerate(entries, 1):
         page = entry.verdict.page
-        outline = [(round(x + page.left_px, 1), y) for x, y in entry.drawing.outline]
+        outline = [(round(x, 1), round(y, 1)) for x, y in page.on_sheet(entry.drawing.outline)]
         xs, ys = zip(*outline, strict=True)
         annotations.append(
             {

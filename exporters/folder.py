@@ -100,10 +100,10 @@ def write_export(
 
         _cut_out(workspace, (e for e in catalogue.unfiltered if e.id in cards or e.id in taught), use, page_done)
         # An empty page is worth its image only once a person has confirmed that it is empty.
-        sheets = list({v.page.sheet.id: v.page.sheet for v in verdicts if v.accepted or v.statement.drawings}.values())
-        for sheet in sheets:
-            shutil.copyfile(workspace.image_path(sheet), stage / image_name(sheet))
-        write_coco(stage / "coco.json", sheets, entries, catalogue.profile.name)
+        sheets = {v.page.sheet: v.page for v in verdicts if v.accepted or v.statement.drawings}
+        for sheet, page in sheets.items():
+            (stage / image_name(sheet)).write_bytes(workspace.sheet_image(page))
+        write_coco(stage / "coco.json", list(sheets), entries, catalogue.profile.name)
         write_table(stage / "catalogue.csv", catalogue.columns, (entry.cells for entry in entries))
         write_catalogue_xlsx(stage / "catalogue.xlsx", catalogue.columns, entries, thumbnails)
         write_catalogue_pdf(stage / "catalogue.pdf", plates, layout, figures)

@@ -6,7 +6,7 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from converters.buckets import BucketPath
-from converters.label_studio.tasks import UPLOADED_PAGE, local_url
+from converters.label_studio.tasks import PAGES_IN_A_BUCKET, UPLOADED_PAGE, local_url
 from ml_backend.client import StudioError
 from ml_backend.project import IMAGES, Project
 from sherdlab_core.errors import SherdlabError
@@ -34,7 +34,7 @@ class Courier:
         return list(map(self._upload if self._workspace.setting("server") else local_url, pages))
 
     def _store(self, bucket: BucketPath, page: Page) -> str:
-        stored = bucket / f"pages/{page.id}.png"
+        stored = bucket / f"{PAGES_IN_A_BUCKET}/{page.id}.png"
         # The name comes from the content, so what is there is right.
         if not stored.head():
             with self._workspace.image_path(page).open("rb") as image:
@@ -44,7 +44,7 @@ class Courier:
     def _register(self, bucket: BucketPath) -> None:
         endpoint, region = bucket.endpoint()
         # Streamed through Label Studio, so that the bucket needs no CORS rules and browsers need not reach it.
-        storage = {"bucket": bucket.bucket, "prefix": f"{bucket.prefix}pages", "presign": False}
+        storage = {"bucket": bucket.bucket, "prefix": bucket.prefix + PAGES_IN_A_BUCKET, "presign": False}
         storage |= {"s3_endpoint": endpoint, "region_name": region}
         # Our own keys may open far more than these images, so they are never handed over.
         if secret := os.environ.get("SHERDLAB_STORAGE_SECRET"):

@@ -33,7 +33,8 @@ def layer_key(sheet_id: str) -> str:
 
 def sighting_of(page: Page, pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
     """`layer` is that of the whole sheet."""
-    return sight(pixels, layer and layer.part(page.sheet.width_px, page.left_px, page.width_px), finder)
+    own = layer and layer.part(page.sheet.width_px, page.left_px, page.cut_width_px)
+    return sight(pixels, own.turned(page.turns) if own and page.turns else own, finder)
 
 
 def sighted(workspace: Workspace, finder: Finder, page: Page) -> Sighting:

@@ -11,6 +11,13 @@ WHOLE_PLATE = "*"
 """In place of an item's number, beside what a caption says of all its items."""
 
 
+def turned(outline: Outline, size_px: tuple[float, float], turns: int) -> Outline:
+    """Where points come to lie when their image is turned anticlockwise by so many quarters."""
+    for _ in range(turns % 4):
+        outline, size_px = tuple((y, size_px[0] - x) for x, y in outline), size_px[::-1]
+    return outline
+
+
 @dataclass(frozen=True, slots=True)
 class Doubt:
     """Something that a person should look at."""
@@ -83,19 +90,29 @@ class Page:
     sheet: Sheet
     half: Literal["", "a", "b"]
     left_px: int
-    width_px: int
+    cut_width_px: int
+    turns: int = 0
+    """Quarter turns, anticlockwise, that have set a sideways plate upright."""
 
     @property
     def id(self) -> str:
         return self.sheet.id + self.half
 
     @property
+    def width_px(self) -> int:
+        return self.size_px[0]
+
+    @property
     def height_px(self) -> int:
-        return self.sheet.height_px
+        return self.size_px[1]
 
     @property
     def size_px(self) -> tuple[int, int]:
-        return self.width_px, self.height_px
+        across, down = self.cut_width_px, self.sheet.height_px
+        return (down, across) if self.turns % 2 else (across, down)
+
+    def on_sheet(self, outline: Outline) -> Outline:
+        return tuple((x + self.left_px, y) for x, y in turned(outline, self.size_px, -self.turns))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from sherdlab_core.arrays import Pixels
@@ -21,38 +22,41 @@ from sherdlab_core.review.history import latest_prediction, latest_revisions
 from sherdlab_core.review.verdicts import Judgement, Team, judged
 
 T = TypeVar("T")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATABASE = "workspace.sqlite"
 INSIDE_EXPORT = ".sherdlab"
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS sheets (
+# What leads to each format from the one before. A new workspace takes all the steps.
+_FORMATS = {
+    1: """
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE sheets (
     id TEXT PRIMARY KEY, source_id TEXT NOT NULL, source_name TEXT NOT NULL, number INTEGER NOT NULL,
     width_px INTEGER NOT NULL, height_px INTEGER NOT NULL, dpi REAL);
-CREATE INDEX IF NOT EXISTS sheets_of_source ON sheets (source_id);
-CREATE TABLE IF NOT EXISTS pages (
+CREATE TABLE pages (
     id TEXT PRIMARY KEY, sheet_id TEXT NOT NULL REFERENCES sheets, half TEXT NOT NULL,
     left_px INTEGER NOT NULL, width_px INTEGER NOT NULL,
     in_use INTEGER NOT NULL DEFAULT 1, under_review INTEGER NOT NULL DEFAULT 0);
-CREATE INDEX IF NOT EXISTS pages_of_sheet ON pages (sheet_id);
-CREATE TABLE IF NOT EXISTS statements (
+CREATE INDEX pages_of_sheet ON pages (sheet_id);
+CREATE TABLE statements (
     sequence INTEGER PRIMARY KEY, page_id TEXT NOT NULL REFERENCES pages, body TEXT NOT NULL);
-CREATE INDEX IF NOT EXISTS statements_of_page ON statements (page_id);
-CREATE TABLE IF NOT EXISTS regions (
+CREATE INDEX statements_of_page ON statements (page_id);
+CREATE TABLE regions (
     page_id TEXT NOT NULL REFERENCES pages, name TEXT NOT NULL, drawing_id TEXT NOT NULL,
     PRIMARY KEY (page_id, name));
-CREATE TABLE IF NOT EXISTS uploads (image_url TEXT PRIMARY KEY, page_id TEXT NOT NULL REFERENCES pages);
-CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, body TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS edits (
+CREATE TABLE uploads (image_url TEXT PRIMARY KEY, page_id TEXT NOT NULL REFERENCES pages);
+CREATE TABLE notes (name TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE edits (
     sequence INTEGER PRIMARY KEY, drawing_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
     file TEXT NOT NULL, made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP);
-CREATE TABLE IF NOT EXISTS exported (drawing_id TEXT NOT NULL, row TEXT NOT NULL, PRIMARY KEY (drawing_id, row));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+CREATE TABLE exported (drawing_id TEXT NOT NULL, row TEXT NOT NULL, PRIMARY KEY (drawing_id, row));
+""",
+    2: """
+ALTER TABLE pages ADD COLUMN turns INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX IF NOT EXISTS sheets_of_source ON sheets (source_id);
+""",
+}
 _PAGES = """
-SELECT source_id, source_name, number, sheets.width_px, height_px, dpi, half, left_px, pages.width_px
+SELECT source_id, source_name, number, sheets.width_px, height_px, dpi, half, left_px, pages.width_px, turns
 FROM pages JOIN sheets ON sheets.id = sheet_id WHERE in_use AND {} ORDER BY source_name, source_id, number, half
 """
 
@@ -64,15 +68,24 @@ def _coder(kind: type[T]) -> TypeAdapter[T]:
     return _coders[kind] if kind in _coders else _coders.setdefault(kind, TypeAdapter(kind))
 
 
+def _migrate(database: sqlite3.Connection) -> None:
+    """In one transaction, and once also if two commands open the workspace together."""
+    database.execute("BEGIN IMMEDIATE")
+    for version in range(database.execute("PRAGMA user_version").fetchone()[0] + 1, FORMAT_VERSION + 1):
+        for step in (*_FORMATS[version].split(";"), f"PRAGMA user_version = {version}"):
+            database.execute(step)
+
+
 def part_of(pixels: Pixels, page: Page) -> Pixels:
     """`pixels` are those of its whole sheet."""
-    return pixels[:, page.left_px : page.left_px + page.width_px]
+    part = pixels[:, page.left_px : page.left_px + page.cut_width_px]
+    return np.ascontiguousarray(np.rot90(part, page.turns)) if page.turns else part
 
 
 def images_of(pages: Sequence[Page], pixels: Pixels) -> dict[str, bytes]:
-    """PNGs of a sheet and of its halves, by id."""
-    halves = {page.id: encoded(part_of(pixels, page)) for page in pages if page.half}
-    return {pages[0].sheet.id: encoded(pixels), **halves}
+    """PNGs of a sheet's pages by id, and of the sheet itself if it is split."""
+    whole = {pages[0].sheet.id: encoded(pixels)} if pages[0].half else {}
+    return whole | {page.id: encoded(part_of(pixels, page)) for page in pages}
 
 
 def _on_a_disk(folder: Path) -> Path:
@@ -102,8 +115,8 @@ class Workspace:
                     f"The workspace {folder} has format {version}, and this sherdlab reads up to {FORMAT_VERSION}. "
                     "Install a newer sherdlab."
                 )
-            if version == 0:
-                database.executescript(_SCHEMA)
+            if version < FORMAT_VERSION:
+                _migrate(database)
         self.page_images.mkdir(parents=True, exist_ok=True)
 
     @classmethod
@@ -231,6 +244,12 @@ class Workspace:
             raise SherdlabError(f"The page image {path} is missing. Give its file to annotate or run again.")
         return path.read_bytes()
 
+    def sheet_image(self, page: Page) -> bytes:
+        """The page's whole sheet, as a viewer shows it."""
+        if page.turns and not page.half:
+            return encoded(np.rot90(self.pixels(page), -page.turns))
+        return self.image_of(page.sheet)
+
     def pixels(self, image: Page | Sheet) -> Pixels:
         return self._at_hand[image] if image in self._at_hand else decoded(self.image_of(image))
 
@@ -253,9 +272,9 @@ class Workspace:
             database.execute("INSERT OR IGNORE INTO sheets VALUES (?, ?, ?, ?, ?, ?, ?)", (sheet.id, *astuple(sheet)))
             database.execute("UPDATE pages SET in_use = 0 WHERE sheet_id = ?", (sheet.id,))
             database.executemany(
-                "INSERT INTO pages (id, sheet_id, half, left_px, width_px) VALUES (?, ?, ?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET in_use = 1",
-                [(page.id, sheet.id, page.half, page.left_px, page.width_px) for page in pages],
+                "INSERT INTO pages (id, sheet_id, half, left_px, width_px, turns) VALUES (?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET in_use = 1, turns = excluded.turns",
+                [(page.id, sheet.id, page.half, page.left_px, page.cut_width_px, page.turns) for page in pages],
             )
 
     def go_back_to(self, pages: Sequence[Page], source_ids: Sequence[str]) -> None:

@@ -17,9 +17,11 @@ from sherdlab_core.doubts import doubts_on, in_plain_text
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.records import Page, Statement
 
+PAGES_IN_A_BUCKET = ".sherdlab-pages"
+"""With a dot, so that they are never taken for sources."""
 UPLOADED_PAGE = "sherdlab-"
 """Before a page's id, in the name of its file in somebody else's Label Studio."""
-_PAGE_URL = re.compile(rf"(?:[/=]pages/|-{UPLOADED_PAGE})([0-9a-f]+-p\d+[ab]?)\.png$")
+_PAGE_URL = re.compile(rf"(?:\?d=pages/|/{PAGES_IN_A_BUCKET}/|-{UPLOADED_PAGE})([0-9a-f]+-p\d+[ab]?)\.png$")
 
 
 def doubts_cell(prediction: Statement) -> Json:

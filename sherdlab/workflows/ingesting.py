@@ -92,20 +92,23 @@ def _read_layers(workspace: Workspace, crew: Crew, inputs: Inputs) -> list[Sourc
     return [source for source in inputs.sources if source.id not in failed]
 
 
-def _is_done(workspace: Workspace, crew: Crew, sheet_id: str, split: bool) -> bool:
+def _cut(workspace: Workspace, sheet_id: str, split: bool) -> list[Page]:
+    """The sheet's pages, if they stay. Cutting or turning it anew would strand what people have done on it."""
     pages = workspace.pages_of(sheet_id)
-    if not pages or not workspace.has_images(pages):
-        return False
-    as_asked = (len(pages) == 2) == (split and is_spread(pages[0].sheet))
+    as_asked = pages and (len(pages) == 2) == (split and is_spread(pages[0].sheet))
+    return pages if as_asked or workspace.is_under_review(sheet_id) else []
+
+
+def _is_done(workspace: Workspace, crew: Crew, sheet_id: str, split: bool) -> bool:
+    pages = _cut(workspace, sheet_id, split)
     is_seen = all(workspace.has_note(sighting_key(page, crew.finder)) for page in pages)
-    return is_seen and (as_asked or workspace.is_under_review(sheet_id))
+    return bool(pages) and is_seen and workspace.has_images(pages)
 
 
 def _look_at(workspace: Workspace, source: Source, number: int, split: bool) -> LookAt:
     sheet_id = Sheet.id_of(source.id, number)
-    # Cutting a sheet anew would strand what people have done on it.
-    cut = workspace.pages_of(sheet_id) if workspace.is_under_review(sheet_id) else ()
-    return LookAt(source.file, source.id, number, workspace.note(layer_key(sheet_id), PageText), split, tuple(cut))
+    layer, cut = workspace.note(layer_key(sheet_id), PageText), _cut(workspace, sheet_id, split)
+    return LookAt(source.file, source.id, number, layer, split, tuple(cut))
 
 
 def ingest(workspace: Workspace, crew: Crew, inputs: Inputs, split_spreads: bool) -> list[Page]:

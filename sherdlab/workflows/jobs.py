@@ -16,6 +16,7 @@ from converters.sources import File, source_id, source_name
 from converters.spreads import pages_of
 from sherdlab_core.files import decoded
 from sherdlab_core.predicting import REVISION, sighting_of, text_in_full
+from sherdlab_core.reading.sideways import turns_for
 from sherdlab_core.reading.sighting import Sighting
 from sherdlab_core.reading.text import PageText
 from sherdlab_core.records import Page, Sheet
@@ -108,7 +109,7 @@ class LookAt(Job[Look]):
     result = Look
 
     def key(self, finder: Finder) -> str:
-        way = repr((finder.version, finder.profile.classes, self.split, [page.width_px for page in self.cut]))
+        way = repr((finder.version, finder.profile.classes, self.split, [(p.cut_width_px, p.turns) for p in self.cut]))
         sheet_id = Sheet.id_of(self.source_id, self.number)
         return f"pages/{REVISION}/{sheet_id}-{hashlib.sha256(way.encode()).hexdigest()[:12]}"
 
@@ -116,8 +117,14 @@ class LookAt(Job[Look]):
         with files.opened(self.file) as (source, _):
             rendering = source.render(self.number)
         pixels, sheet = rendering.pixels, sheet_of(rendering, self.source_id, self.file.name, self.number)
-        pages = [replace(page, sheet=sheet) for page in self.cut] or pages_of(sheet, pixels, self.split)
-        sightings = (sighting_of(page, part_of(pixels, page), self.layer, finder) for page in pages)
+        pages, sightings = [], []
+        for page in [replace(page, sheet=sheet) for page in self.cut] or pages_of(sheet, pixels, self.split):
+            sighting = sighting_of(page, part_of(pixels, page), self.layer, finder)
+            if not self.cut and (turns := turns_for(part_of(pixels, page), sighting, finder)):
+                page = replace(page, turns=turns)
+                sighting = sighting_of(page, part_of(pixels, page), self.layer, finder)
+            pages.append(page)
+            sightings.append(sighting)
         return Look(tuple(pages), images_of(pages, pixels), tuple(sightings), pixels)
 
 
@@ -131,7 +138,7 @@ class ReadInk(Job[PageText]):
     result = PageText
 
     def key(self, finder: Finder) -> str:
-        return f"texts/{REVISION}/{self.page.id}"
+        return f"texts/{REVISION}/{self.page.id}-{self.page.turns}"
 
     def run(self, files: OpenFiles, finder: Finder) -> PageText:
         return text_in_full(decoded(self.image), self.known)

@@ -21,7 +21,7 @@ from sherdlab_core.earlier_work import imported
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.merging import Merger
 from sherdlab_core.profiles import COLUMNS, FURTHER_COLUMNS, Profile
-from sherdlab_core.records import Drawing, Page, Skipped
+from sherdlab_core.records import Drawing, Page, Skipped, turned
 from sherdlab_core.workspace import Workspace
 
 
@@ -62,7 +62,11 @@ def _cells(marks: Sequence[Mark], profile: Profile, has_own_labels: bool) -> lis
 
 def _record(workspace: Workspace, page: Page, marks: Sequence[Mark], profile: Profile) -> list[str]:
     """Returns the drawings' ids."""
-    drawings = [Drawing(mark.outline(page.size_px), _classes([mark.label, *mark.words], profile)) for mark in marks]
+    size_px = page.sheet.width_px, page.sheet.height_px
+    drawings = [
+        Drawing(turned(mark.outline(size_px), size_px, page.turns), _classes([mark.label, *mark.words], profile))
+        for mark in marks
+    ]
     return [str(drawing.id) for drawing in workspace.record(page, imported(drawings, profile)).drawings]
 
 
@@ -114,9 +118,8 @@ def import_work(
     for entry in found:
         if entry.image not in kept or not (page := pages.get(files.ids.get(entry.image, ""))):
             continue
-        if page.half or not math.isclose(
-            entry.aspect or page.width_px / page.height_px, page.width_px / page.height_px, rel_tol=0.02
-        ):
+        aspect = page.sheet.width_px / page.sheet.height_px
+        if page.half or not math.isclose(entry.aspect or aspect, aspect, rel_tol=0.02):
             skipped.append(Skipped(entry.image.name, "it was outlined in another shape: turned, cropped or unsplit"))
         elif page not in outlined:
             outlined.add(page)

@@ -46,6 +46,8 @@ def _reduction(match: re.Match[str], text: str) -> float | None:
     if not match["fraction"]:
         return 1
     drawn, real = map(int, re.findall(r"\d+", unicodedata.normalize("NFKC", match["fraction"])))
+    if not drawn or not real:
+        return None
     before, after = text[: match.start()].rstrip(), text[match.end() :].lstrip()
     # Grave 1/4 is a name and Fig. 1:3 a reference. A bracket or a line of its own makes a ratio of either.
     stands_alone = (not before or before[-1] == "(") and after[:1] in ("", ")", ".")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from sherdlab_core.arrays import Box
-from sherdlab_core.geometry import box_round
+from sherdlab_core.geometry import bounds_of, box_round, corners_of
+from sherdlab_core.records import turned
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,15 @@ class PageText:
     height_px: int
     label: str = ""
     """The page's name in the PDF's own numbering."""
+
+    def turned(self, turns: int) -> Self:
+        """Anticlockwise, by so many quarters."""
+        size, lines = (self.width_px, self.height_px), []
+        for line in self.lines:
+            x0, y0, x1, y1 = map(round, bounds_of(turned(corners_of(line.box), size, turns)))
+            lines.append(replace(line, box=(x0, y0, x1, y1)))
+        width_px, height_px = size[::-1] if turns % 2 else size
+        return replace(self, lines=tuple(lines), width_px=width_px, height_px=height_px)
 
     def part(self, sheet_width_px: int, left_px: int, width_px: int) -> Self:
         """Scaled to a sheet `sheet_width_px` wide, and cut to the page of it that starts at `left_px`."""

@@ -226,8 +226,10 @@ def test_page_images_can_be_shown_from_a_bucket(server, bucket, demo_book, tmp_p
         (storage,) = server.api.get("/api/storages/s3/", project=review.project_id)
 
     workspace = Workspace(tmp_path)
-    assert (storage["bucket"], storage["prefix"]) == (bucket.name, "for review é/pages")
-    assert server.tasks(review.project_id)[0]["data"]["image"] == f"{images}/pages/{workspace.pages()[0].id}.png"
+    assert (storage["bucket"], storage["prefix"]) == (bucket.name, "for review é/.sherdlab-pages")
+    assert (
+        server.tasks(review.project_id)[0]["data"]["image"] == f"{images}/.sherdlab-pages/{workspace.pages()[0].id}.png"
+    )
     assert server.api.request("GET", task["data"]["image"]).content == workspace.image_of(workspace.pages()[0])
 
 

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import pytest
 
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.records import Statement
-from sherdlab_core.workspace import DATABASE, Workspace
+from sherdlab_core.workspace import _FORMATS, DATABASE, Workspace
 from tests.support import add_page, annotation, box, verdict_of
 
 A, B, C = (0, 0, 50, 50), (100, 0, 150, 50), (200, 0, 250, 50)
@@ -70,3 +71,20 @@ def test_a_damaged_database_is_named(workspace):
 
     with pytest.raises(SherdlabError, match=DATABASE):
         Workspace(workspace.folder)
+
+
+def test_a_workspace_of_format_1_opens_whole(tmp_path):
+    drawing = {"outline": [[0, 0], [50, 0], [50, 50]], "classes": {"type": "ENT"}, "id": "abc123-p1-1"}
+    said = {"kind": "annotation", "author": "annotator-1", "drawings": [drawing], "key": "1"}
+    with closing(sqlite3.connect(tmp_path / DATABASE)) as database, database:
+        database.executescript(f"{_FORMATS[1]} PRAGMA user_version = 1;")
+        database.execute("INSERT INTO sheets VALUES ('abc123-p1', 'abc123', 'book.pdf', 1, 300, 400, 100)")
+        database.execute("INSERT INTO pages VALUES ('abc123-p1', 'abc123-p1', '', 0, 300, 1, 1)")
+        database.execute("INSERT INTO statements VALUES (1, 'abc123-p1', ?)", (json.dumps(said),))
+        database.execute("INSERT INTO edits VALUES (1, 'abc123-p1-1', 'context', 'US 7', 'a.csv', '2020')")
+
+    for workspace in (Workspace(tmp_path), Workspace(tmp_path)):
+        (verdict,) = workspace.judgement().accepted
+        assert (verdict.page.size_px, verdict.page.turns) == ((300, 400), 0)
+        assert verdict.statement.drawings[0].classes == {"type": "ENT"}
+        assert workspace.edits() == {"abc123-p1-1": {"context": "US 7"}}

@@ -1,5 +1,6 @@
 import pytest
 
+from sherdlab_core.reading.ratios import ratios_in
 from sherdlab_core.reading.captions import Caption
 from sherdlab_core.reading.headings import heading_in
 from sherdlab_core.reading.numbers import numbers_in
@@ -139,3 +140,8 @@ def test_a_find_code_must_match_whole():
     entries = entries_by_code(prose, {"95-1-19/1078", "95-1-19/107"})
 
     assert {code: (entry.text, entry.page) for code, entry in entries.items()} == {"95-1-19/1078": ("Jar", 4)}
+
+
+@pytest.mark.parametrize("text", ["M1:0", "M2:00", "1:0", "Scale 0:1"])
+def test_a_ratio_with_a_zero_is_none(text):
+    assert not ratios_in(text).general
