@@ -56,7 +56,9 @@ def sideways(plates: Path, upright: Path, scratch: Path) -> None:
     before, after = drawings(upright), drawings(scratch)
     turned = sum(bool(page.turns) for page in Workspace(upright).pages())
     print(f"Sideways: {(before & after).total()} of {before.total()} the same, {(after - before).total()} others")
-    print(f"Upright pages that were turned: {turned}", sorted({name for name, *_ in (before - after) + (after - before)}))
+    print(
+        f"Upright pages that were turned: {turned}", sorted({name for name, *_ in (before - after) + (after - before)})
+    )
 
 
 def main(data: Path, scratch: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import sherdlab
 from sherdlab.cli.commands import app
 from sherdlab.cli.messages import counted, say_skipped
 
@@ -20,9 +21,7 @@ def similar(
     epochs: Annotated[int | None, Option(help="The length of the vae's training. At first 30.")] = None,
 ) -> None:
     """Find each drawing's parallels by shape, and map them in an atlas."""
-    from sherdlab.workflows.comparing import similar as compare
-
-    found = compare(exports, out, query=query or (), neighbours=neighbours, method=method, epochs=epochs)
+    found = sherdlab.similar(exports, out, query=query or (), neighbours=neighbours, method=method, epochs=epochs)
     say_skipped(found.skipped)
     for kept in found.kept:
         typer.echo(f"A file of yours stood where the results are written. It is now {kept}")

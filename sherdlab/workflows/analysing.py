@@ -12,6 +12,7 @@ from converters.finds.table import read_finds
 from exporters.finds.folder import write_study
 from exporters.finds.sentences import findings
 from exporters.finds.tables import tables_of
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.analysis.finds.clusters import Method
 from sherdlab_core.analysis.finds.networks import LinkRule
@@ -38,6 +39,7 @@ def _several(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
+@with_buckets("table", "sectors", "catalogue")
 def analyse(
     table: str | PathLike[str],
     out: str | PathLike[str] | None = None,

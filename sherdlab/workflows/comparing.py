@@ -12,6 +12,7 @@ from converters.export_folders import Catalogued, read_exports
 from exporters.atlas import Atlas, Query
 from exporters.parallels import write_parallels
 from sherdlab.workflows.choices import Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.studying import Notebook, Study, descriptors_in
 from sherdlab_core.analysis.shapes.reprints import Reprint, reprints_among
@@ -127,6 +128,7 @@ def _neighbours(found: Nearest, drawings: list[Catalogued]) -> list[tuple[Neighb
     return [tuple(Neighbour(drawings[at].id, far, drawings[at].citation) for at, far in row) for row in found]
 
 
+@with_buckets("exports", "query")
 def similar(
     exports: Location | Sequence[Location],
     out: Location,

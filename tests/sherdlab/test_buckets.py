@@ -73,6 +73,10 @@ def test_a_run_in_a_bucket_equals_a_local_one_and_resumes_on_another_machine(
     assert len(sherdlab.import_table(f"{library}tables/a b.csv", workspace).changes) == 1
     sherdlab.status(workspace, f"{library}reports/status.html")
     assert bucket.Object("reports/status.html").content_type == "text/html"
+    for key in keys(bucket, "out/crops/")[10:]:  # too few for UMAP, which is slow to start
+        bucket.Object(f"out/crops/{key}").delete()
+    assert str(sherdlab.similar(f"{library}out", f"{library}parallels").atlas) == f"{library}parallels/atlas.html"
+    assert b"<html" in content(bucket, "parallels/atlas.html")
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     monkeypatch.setattr(LookAt, "run", None)

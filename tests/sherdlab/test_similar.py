@@ -12,7 +12,6 @@ from benchmarks.twins import Convention, drawn, reprinted, write_export
 from sherdlab.workflows import studying
 from sherdlab_core import extras
 from sherdlab_core.files import encoded
-from tests.sherdlab.test_editor import browser_page  # noqa: F401
 from tests.support import rows_of, sherdlab_command
 from training.generator.chance import Chance
 from training.generator.forms import random_profile
@@ -96,7 +95,7 @@ def test_the_map_keeps_the_drawings_of_one_vessel_together(tmp_path):
     assert np.median(distances[is_same]) < 0.4 * np.median(distances[~is_same])
 
 
-def test_a_person_clicks_through_the_atlas(books, browser_page, tmp_path):  # noqa: F811
+def test_a_person_clicks_through_the_atlas(books, browser_page, tmp_path):
     page, trouble = browser_page, []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))

@@ -1,9 +1,9 @@
 import pytest
 
-from sherdlab_core.reading.ratios import ratios_in
 from sherdlab_core.reading.captions import Caption
 from sherdlab_core.reading.headings import heading_in
 from sherdlab_core.reading.numbers import numbers_in
+from sherdlab_core.reading.ratios import ratios_in
 from sherdlab_core.reading.references import Prose, entries_by_code, mentions_in
 
 
