@@ -1,6 +1,8 @@
 """Sets up .venv beside this file, if need be, and runs sherdlab or its tests there.
 
+python start.py                   the home page
 python start.py demo              any sherdlab command, with its options
+python start.py install EXTRA...  add train, analysis, survey or cluster
 python start.py test              install every extra and run the tests; further options go to pytest
 """
 
@@ -15,9 +17,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EXTRAS = ("train", "analysis", "survey", "cluster")
+NEEDED_BY = {"finds": "analysis", "similar": "analysis", "survey": "survey", "train": "train"}
 
 
-def install(extras: str) -> None:
+def install(*names: str) -> None:
+    extras = f"[{','.join(names)}]" if names else ""
     recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     done = ENVIRONMENT / f"installed-{hashlib.sha256(recipe + extras.encode()).hexdigest()[:12]}"
     if done.exists():
@@ -27,7 +32,8 @@ def install(extras: str) -> None:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     # The pins are those that the tests pass with on Linux; not all of them exist for other systems.
     pins = ["--constraint", "constraints.txt"] if sys.platform == "linux" else []
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    # Of all these libraries, only a small part is ever imported, and so compiled.
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile", "--disable-pip-version-check"]
     if subprocess.call([*pip, *pins, "--editable", f".{extras}"], cwd=ROOT):
         sys.exit("The installation failed; pip's message is above.")
     done.touch()
@@ -37,11 +43,15 @@ def main(arguments: list[str]) -> None:
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit(f"sherdlab needs Python 3.11, 3.12 or 3.13. This is {sys.version.split()[0]}.")
     if arguments[:1] == ["test"]:
-        install("[train,analysis,survey,cluster,dev]")
+        install(*EXTRAS, "dev")
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        command = [str(PYTHON), "-m", "pytest", "--numprocesses=2", *arguments[1:]]
+    elif arguments[:1] == ["install"]:
+        if not set(arguments[1:]) <= set(EXTRAS):
+            sys.exit(f"Choose from {', '.join(EXTRAS)}.")
+        return install(*arguments[1:])
     else:
-        install("")
+        install(*(NEEDED_BY[command] for command in arguments[:1] if command in NEEDED_BY))
         command = [str(PYTHON), "-m", "sherdlab", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)

@@ -17,7 +17,9 @@ def missing_extra(extra: str) -> str | None:
     """The end of a sentence that says what to install, if anything."""
     if all(map(find_spec, _MODULES[extra])):
         return None
-    return f'needs the {extra} extra. In sherdlab\'s folder, with its environment active, run: pip install ".[{extra}]"'
+    with_pip = f'with its environment active, run: pip install ".[{extra}]"'
+    with_start = "" if extra == "label-studio-ml" else f"run: python start.py install {extra}. Or, "
+    return f"needs the {extra} extra. In sherdlab's folder, {with_start}{with_pip}"
 
 
 def require_extra(extra: str, job: str) -> None:
