@@ -3,7 +3,7 @@
 from urllib.parse import urlencode, urlsplit
 
 from converters.label_studio.results import Json
-from ml_backend.client import where
+from ml_backend.client import is_loopback, where
 from ml_backend.project import Project
 from sherdlab.workflows.annotating import PlateReview
 from sherdlab_core.errors import SherdlabError
@@ -43,13 +43,13 @@ def _path(review: PlateReview, place: str, page_id: str) -> str:
 
 
 def link_to(review: PlateReview, place: str, page_id: str = "", hostname: str | None = None) -> str:
-    """`place` is next, doubts, disputes, page or all. `hostname` is this machine's, as the browser knows it."""
+    """`place` is next, doubts, disputes, page or all. `hostname` takes the place of loopback."""
     if place not in ("next", "doubts", "disputes", "page", "all"):
         raise SherdlabError(f"Label Studio has no place called {place!r}.")
     root, path = review.project_url.rpartition("/projects/")[0], _path(review, place, page_id)
     if not review.token:
         return root + path
-    if hostname:
+    if hostname and is_loopback(urlsplit(root).hostname):
         root = f"http://{hostname}:{urlsplit(root).port}"
     ticket = review.steward.project.studio.post("/sherdlab/ticket", {})["path"]
     return f"{root}{ticket}&{urlencode({'next': path})}"

@@ -75,7 +75,7 @@ class Host:
         except CancelledError:
             pass
         except Exception as error:  # else it would seem to be starting for ever
-            self.trouble = in_words(error)
+            self.trouble = in_words(error).replace("--port", "--studio-port")
         finally:
             self.review = None
 

@@ -22,6 +22,7 @@ from sherdlab.workflows.desk import Desk
 from sherdlab.workflows.hosting import Host
 from sherdlab.workflows.progress import Watch
 from sherdlab_core.current import note_edits_shown
+from sherdlab_core.versions import Training, models_folder, record_training
 from sherdlab_core.workspace import Workspace
 from tests.support import box, eventually, rows_of, sherdlab_command, verdict_of
 
@@ -332,6 +333,20 @@ def test_edits_are_counted_but_not_what_follows_from_them(visitor):
     effort = visitor.desk.bookkeeper.ledger().effort
     assert effort.kinds == dict.fromkeys(["number", "rotation", "outline", "drawing deleted", "drawing added"], 1)
     assert effort.drawings == [6, 2, 1, 0]
+
+
+def test_a_version_shows_its_score_and_can_be_rolled_back(visitor):
+    workspace, choices = visitor.desk.workspace, visitor.desk.choices_with(None)
+    first = choices.finder(None).models[0]
+    facts = shutil.copytree(first.folder, models_folder(workspace) / "second") / "model.json"
+    facts.write_text(facts.read_text().replace(first.facts.version, "second"))
+    record_training(workspace, Training("second", first.facts.version, choices.lineage, "2020", 3, 1, 9, 2, 5, 4, 60))
+    assert "2 corrections on 9 drawings, down from 5" in visitor.get("/results/progress").text
+    assert visitor.desk.status().model_version == "second"
+
+    visitor.post("/results/model", data={"version": first.facts.version})
+
+    assert f"{first.facts.version} is in use" in visitor.get("/results/progress").text
 
 
 def test_an_option_before_the_command_is_not_passed_over(tmp_path):

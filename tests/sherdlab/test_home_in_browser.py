@@ -10,6 +10,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+import requests
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -27,6 +28,14 @@ def empty(started_once, tmp_path):
     with closing(sqlite3.connect(studio / "label_studio.sqlite3")) as database, database:
         database.execute("UPDATE project SET description = 'Of another workspace'")
     return studio.parent
+
+
+def is_let_in(link):
+    """Only the owner can ask for such a link."""
+    with requests.Session() as stranger:
+        stranger.trust_env = False
+        assert stranger.post(link).status_code == 401
+        return "/login" not in stranger.get(link).url
 
 
 def add_pages(page, pages):
@@ -71,6 +80,9 @@ def test_from_an_empty_workspace_to_an_export_that_shows_three_corrections(empty
         editor.submit()
         expect(page.get_by_text("1 of 1 page accepted")).to_be_visible()
         editor.page.close()
+
+        link = page.request.post(f"{url}/studio", headers={"Origin": url}, max_redirects=0).headers["location"]
+        assert [is_let_in(link), is_let_in(link)] == [True, False]
 
         # A page that is added now gets there too, and has a doubt.
         page.get_by_role("link", name="Books").click()

@@ -8,10 +8,11 @@ if (form) {
   const options = () => String(new URLSearchParams(new FormData(form)));
   let exported = options(), typing;
   const showIfOther = () => one("#other-options")?.toggleAttribute("hidden", options() === exported);
-  form.addEventListener("input", () => {
+  form.addEventListener("input", ({ target }) => {
+    showIfOther();
+    if (target.type === "checkbox") return; // those add files, and leave the plates as they are
     clearTimeout(typing);
     typing = setTimeout(preview, 500);
-    showIfOther();
   });
   form.addEventListener("sent", () => {
     exported = options();
