@@ -61,7 +61,8 @@ class Desk:
 
     def add(self, volume: Volume, confidence: float | None) -> None:
         """In the background. If it is cancelled, the workspace keeps the pages that it had."""
-        choices, _ = self.choices_with(confidence), volume.places
+        choices = self.choices_with(confidence)
+        _ = volume.places  # raises now, and not in the background
 
         def work(watch: Watch) -> None:
             with self.host.taking_in():

@@ -16,14 +16,15 @@ def _holding(column: str, operator: str, text: str) -> Json:
 
 
 def _doubts_tab(project: Project) -> int:
-    for view in project.studio.get(_VIEWS, project=project.id):
+    views = project.studio.get(_VIEWS, project=project.id)
+    for view in views:
         if view["data"].get("title") == _DOUBTS_TAB:
             return int(view["id"])
     # Every doubt is a sentence.
     conditions = [_holding("doubts", "contains", "."), where("total_annotations", "equal", 0)]
     tab = {"title": _DOUBTS_TAB, "type": "list", "filters": {"conjunction": "and", "items": conditions}}
     # Label Studio opens the first tab by default, and that should hide nothing.
-    if not project.studio.get(_VIEWS, project=project.id):
+    if not views:
         project.studio.post(_VIEWS, {"project": project.id, "data": {"title": "All pages", "type": "list"}})
     return int(project.studio.post(_VIEWS, {"project": project.id, "data": tab})["id"])
 
@@ -43,8 +44,8 @@ def _path(review: PlateReview, place: str, page_id: str) -> str:
 
 
 def link_to(review: PlateReview, place: str, page_id: str = "", hostname: str | None = None) -> str:
-    """`place` is next, doubts, disputes, page or all. `hostname` takes the place of loopback."""
-    if place not in ("next", "doubts", "disputes", "page", "all"):
+    """`place` is next, doubts, disputes or page. `hostname` takes the place of loopback."""
+    if place not in ("next", "doubts", "disputes", "page"):
         raise SherdlabError(f"Label Studio has no place called {place!r}.")
     root, path = review.project_url.rpartition("/projects/")[0], _path(review, place, page_id)
     if not review.token:
