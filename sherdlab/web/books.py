@@ -53,6 +53,7 @@ def shelf() -> str:
             "volume": volume,
             "citation": particulars_of(desk().workspace, volume.source_ids[0]).get("citation"),
             "cover": covers.get(volume.source_ids[0], f"{volume.source_ids[0]}-p1"),
+            "unread": desk().shelf.unread(volume),
             "pages": sum(pages[identity] for identity in volume.source_ids),
             "accepted": sum(accepted[identity] for identity in volume.source_ids),
             "drawings": sum(drawings[identity] for identity in volume.source_ids),

@@ -148,6 +148,14 @@ class Shelf:
         others = [Volume(identity, name, (identity,)) for identity, name in names.items() if identity not in known]
         return {volume.id: volume for volume in sorted(dropped + others, key=lambda v: rank_of("source", v.name))}
 
+    def unread(self, volume: Volume) -> int:
+        """How many of its chosen pages are missing for no cause that was given, as after Ctrl-C."""
+        if not volume.parts or volume.skipped:
+            return 0
+        read = {page.sheet.id for page in self._workspace.pages()}
+        sheet_ids = volume.sheet_ids
+        return sum(sheet_ids[place - 1] not in read for place in volume.places)
+
     def discard(self, volume: Volume) -> None:
         if any(map(self._workspace.pages_in, volume.source_ids)):
             raise SherdlabError(f"Pages of {volume.name} are in the workspace, so it stays.")

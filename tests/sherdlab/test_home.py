@@ -163,6 +163,17 @@ def test_every_screen_opens_before_and_after_there_are_drawings(visitor, tmp_pat
         assert '"><i>' not in response.text
 
 
+def test_another_material_has_its_own_classes(tmp_path, plate):
+    (tmp_path / "flints.png").write_bytes(png(plate))
+    with visiting(sherdlab.run(tmp_path / "flints.png", tmp_path / "out", profile="lithics").out) as visitor:
+        group = visitor.desk.choices_with(None).profile.classes[0]
+        visitor.amend((0, group.name, group.values[0]))
+
+        assert {visitor.get(screen).status_code for screen in SCREENS} == {200}
+        assert visitor.cell(0, group.name) == group.values[0]
+        assert "rim_diameter_cm" not in visitor.get("/review/table").text
+
+
 def test_dropped_scans_become_one_book_and_a_bad_file_shows_its_cause(newcomer, plate):
     spread = np.hstack([plate, plate[:, ::-1]])
     newcomer.drop(("../../p10.png", png(spread)), ("notes.docx", b"PK"), drop="one")
@@ -190,6 +201,9 @@ def test_dropped_scans_become_one_book_and_a_bad_file_shows_its_cause(newcomer, 
     ]
     assert newcomer.cell(0, "citation").startswith("Rossi")
     assert newcomer.desk.choices_with(None).tuning.confidence == 0.4
+    assert "Not read yet" not in newcomer.get("/books").text
+    newcomer.desk.shelf.keep(replace(*newcomer.desk.shelf.volumes().values(), pages=""))  # as if stopped halfway
+    assert "Not read yet: 1 of" in newcomer.get("/books").text
     assert "so it stays" in newcomer.post(f"{book}/discard").text
 
 
