@@ -30,6 +30,7 @@ def detect(
     With a `workspace`, `dtms` join its survey, and its own model is used if it has trained one.
     """
     file = ending_in(out, *_LAYER_FILES)
+    file.parent.mkdir(parents=True, exist_ok=True)  # fails now, and not after the search
     with opened_survey(workspace, dtms, options) as survey:
         found, model = survey.detections(), survey.detector.model.facts.version
         kept = write_file(file, lambda new: write_detections(new, found, survey.frame, survey.has_register, model))

@@ -141,8 +141,11 @@ class Survey:
     def skipped(self) -> tuple[Skipped, ...]:
         return (*self.dtm.skipped, *self._unpulled)
 
-    def store(self, folder: Path) -> None:
+    def store(self, folder: Path, *, has_grown: bool) -> None:
+        # New files are searched first, so that one that cannot be used does not stay in the survey.
+        proposals = {_PROPOSALS: self._proposals} if has_grown else {}
         self._workspace = self._workspace or Workspace(folder, create=True)
+        self.workspace.keep_notes(proposals)
         self.workspace.remember("survey", asdict(self._settings))
         self.choices.store(self.workspace)
 
@@ -156,9 +159,10 @@ class Survey:
         proposals = self._workspace.note(_PROPOSALS, _Proposals) if self._workspace else None
         if proposals is None or proposals.made_from != made_from:
             before = len(self.dtm.skipped)
-            proposals = _Proposals(made_from, *sightings_in(self.dtm, self.detector))
+            sightings, area_km2 = sightings_in(self.dtm, self.detector)
             # A file that failed is tried, and named, again next time.
-            if self._workspace and len(self.dtm.skipped) == before:
+            proposals = _Proposals(made_from if len(self.dtm.skipped) == before else "", sightings, area_km2)
+            if self._workspace:
                 self.workspace.keep_notes({_PROPOSALS: proposals})
         return proposals
 
@@ -224,5 +228,5 @@ def opened_survey(
     with opened_dtm([*map(Path, settings.dtms), *paths]) as dtm:
         survey = Survey(dtm, settings, choices, earlier)
         if workspace is not None:
-            survey.store(Path(workspace))
+            survey.store(Path(workspace), has_grown=bool(paths))
         yield survey

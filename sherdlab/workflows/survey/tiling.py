@@ -27,7 +27,7 @@ def cut_tiles(survey: Survey) -> None:
     if workspace.setting("survey/tiled") == dtm.fingerprint and workspace.has_images(workspace.pages()):
         return
     whole, step, kept = replace(survey.origin, cell_m=(_CELL_M, _CELL_M)), _SIDE - _OVERLAP, set[tuple[int, int]]()
-    starts, failures = whole.steps_over(dtm.areas, step), len(dtm.skipped)
+    starts = whole.steps_over(dtm.areas, step)
     with progress_bar("Cutting tiles", len(starts)) as advance:
         for row, column in starts:
             advance()
@@ -49,6 +49,5 @@ def cut_tiles(survey: Survey) -> None:
                 write_atomically(workspace.image_path(hillshade_of(page)), encoded(shade))
                 workspace.keep_notes({TILES + page.id: tile})
                 workspace.store_pages([page], relief)
-    dtm.require_heights(len(kept))
-    if len(dtm.skipped) == failures:
+    if not dtm.skipped:
         workspace.remember("survey/tiled", dtm.fingerprint)

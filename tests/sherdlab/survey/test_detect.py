@@ -150,6 +150,24 @@ def test_a_bad_option_leaves_no_workspace(dtm, tmp_path, options, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_survey_grows_and_moves_but_keeps_no_file_that_cannot_be_used(tmp_path):
+    def detect(*dtms):
+        return survey.detect(dtms, tmp_path / "found.gpkg", workspace=tmp_path / "survey").counts
+
+    heights = heath(120, 60, [(30, 30), (90, 30)])
+    west = save_dtm(tmp_path / "west.tif", heights[:, :120])
+    east = save_dtm(tmp_path / "east.tif", heights[:, 120:], west=at(60, 0).x)
+
+    assert detect(east) == {"barrow": 1}
+    with pytest.raises(SherdlabError, match="lies over another"):
+        detect(west, save_dtm(tmp_path / "canopy.tif", heights + 20))
+    assert detect(west) == {"barrow": 2}
+    moved = east.rename(tmp_path / "moved.tif")
+    with pytest.raises(SherdlabError, match=r"east\.tif is gone"):
+        detect()
+    assert detect(moved) == detect() == {"barrow": 2}
+
+
 def test_plates_and_terrain_keep_to_their_own_workspaces(dtm, demo_book, workspace, tmp_path):
     Choices.of(None).store(workspace)
     survey.detect(dtm, tmp_path / "found.gpkg", workspace=tmp_path / "survey")
