@@ -96,7 +96,8 @@ def joined(sightings: Iterable[Sighting]) -> list[Sighting]:
     surest = sorted(sightings, key=lambda sighting: -sighting.confidence)
     rounds = [sighting for sighting in surest if sighting.kind != FIELD]
     shapes, repeats = [sighting.shape for sighting in rounds], set[int]()
-    for first, second in sorted(same_places(shapes, shapes)):
+    # A low knoll on the flank of a large barrow is a part of it.
+    for first, second in sorted({*same_places(shapes, shapes), *meeting(shapes, [one.centroid for one in shapes])}):
         if first < second and first not in repeats:
             repeats.add(second)
     found = [sighting for index, sighting in enumerate(rounds) if index not in repeats]

@@ -31,7 +31,7 @@ from training.terrain.scenes import RADIUS_M, Scene, random_scene
 _REPLAYED = 0.3
 _CALIBRATION_SCENES = 400
 # Monuments are far commoner in the scenes than on real ground, so there the odds are lower.
-_RARER = 2
+_RARER = 3
 
 
 class _ChipBatches(SceneBatches):

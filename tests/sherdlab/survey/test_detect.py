@@ -191,4 +191,4 @@ def test_the_shipped_model_finds_most_real_barrows(real_data):
     score = survey.evaluate(mamoas, groups=mamoas / "chip_layout.csv")["barrow"]
 
     assert score.found + score.missed == 81
-    assert score.f1 > 0.65
+    assert score.f1 > 0.75

@@ -163,7 +163,7 @@ def test_a_register_teaches_the_model_square_barrows_of_which_only_the_ditch_is_
     dtm = save_dtm(tmp_path / "dtm.tif", heights)
     assert "barrow" not in survey.detect(dtm, tmp_path / "a.gpkg", workspace=workspace, known=register).counts
 
-    training = survey.train(workspace, steps=40)
+    training = survey.train(workspace, steps=80)
 
     assert (training.corrections, training.promoted) == (0, True)
     assert survey.detect([], tmp_path / "b.gpkg", workspace=workspace).counts == {"barrow": 4}
