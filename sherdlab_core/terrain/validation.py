@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sherdlab_core.terrain.records import CONFIRMED, REJECTED, STEPS, UNCERTAIN, Candidate, FieldReport
 
-CONFLICT, UNCHECKED = "conflict", "unchecked"
+CONFLICT = "conflict"
 TRUE_CLASS = "true_class"
 
 
