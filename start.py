@@ -18,7 +18,8 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS = ("train", "analysis", "survey", "cluster")
-NEEDED_BY = {"finds": "analysis", "similar": "analysis", "survey": "survey", "train": "train"}
+# The home page, which has no name, draws the atlas.
+NEEDED_BY = {"": "analysis", "finds": "analysis", "similar": "analysis", "survey": "survey", "train": "train"}
 
 
 def install(*names: str) -> None:
@@ -51,7 +52,8 @@ def main(arguments: list[str]) -> None:
             sys.exit(f"Choose from {', '.join(EXTRAS)}.")
         return install(*arguments[1:])
     else:
-        install(*(NEEDED_BY[command] for command in arguments[:1] if command in NEEDED_BY))
+        name = next(iter(arguments), "")
+        install(*[NEEDED_BY[name]] if name in NEEDED_BY else ())
         command = [str(PYTHON), "-m", "sherdlab", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)

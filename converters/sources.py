@@ -13,9 +13,9 @@ from typing import Any
 from converters.buckets import BucketPath
 from converters.images import SUFFIXES, ImageFile
 from converters.pdfs import PdfFile
+from sherdlab_core.database import DATABASE
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.records import Skipped
-from sherdlab_core.workspace import DATABASE
 
 EXPORT_MANIFEST = ".sherdlab-export.json"
 MOST_PAGES = 10_000

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from exporters.layout import Exporting
+    from sherdlab.web import home
     from sherdlab.workflows.agreeing import Agreement, consensus
     from sherdlab.workflows.annotating import Review, annotate
     from sherdlab.workflows.books import books, describe_book
@@ -46,6 +47,7 @@ __all__ = [
     "describe_book",
     "evaluate",
     "export",
+    "home",
     "import_table",
     "import_work",
     "preview",
@@ -58,6 +60,7 @@ __all__ = [
 __version__ = "0.1.0"
 # Loaded on first use, so that `sherdlab --help` need not wait for OpenCV.
 _HOMES = {
+    "sherdlab.web": ("home",),
     "sherdlab.workflows.agreeing": ("Agreement", "consensus"),
     "sherdlab.workflows.annotating": ("Review", "annotate"),
     "sherdlab.workflows.comparing": ("Neighbour", "Parallels", "similar"),

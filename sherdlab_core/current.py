@@ -87,3 +87,16 @@ def cells_of(drawing: Drawing, statement: Statement) -> dict[str, str]:
     classes = {name: value for name, value in drawing.classes.items() if value != NO_SECTION}
     cells = {**statement.fields, **drawing.fields, **classes, "plate": plate_of(drawing, statement)}
     return {column_for(name): value for name, value in cells.items() if value and name not in STEERING}
+
+
+def as_people_have_it(workspace: Workspace, profile: Profile) -> list[Verdict]:
+    """The accepted pages, with the classes that people have given or mended, and none that are only the model's."""
+    edits, names, verdicts = workspace.edits_by_page(), {group.name for group in profile.classes}, []
+    for verdict in workspace.judgement(only_submitted=True).accepted:
+        values, drawings = standing(workspace, verdict, edits.get(verdict.page.id, ())), []
+        for drawing in verdict.statement.drawings:
+            mended = {name: value for name, value in values.get(str(drawing.id), {}).items() if name in names}
+            classes = {name: value for name, value in (drawing.classes | mended).items() if value}
+            drawings.append(replace(drawing, classes=classes))
+        verdicts.append(replace(verdict, statement=replace(verdict.statement, drawings=tuple(drawings))))
+    return verdicts

@@ -76,7 +76,7 @@ def export(
     ] = False,
     **options: Any,
 ) -> None:
-    """Export the accepted pages."""
+    """Export the pages that are accepted, or corrected on the home page."""
     _finish(sherdlab.export(workspace, out, from_file=from_file, prefix=prefix, unreviewed=unreviewed, **options))
 
 

@@ -15,13 +15,13 @@ from converters.rendering import Rendering
 from converters.sources import File, source_id, source_name
 from converters.spreads import pages_of
 from sherdlab_core.files import decoded
+from sherdlab_core.page_store import images_of, part_of
 from sherdlab_core.predicting import REVISION, sighting_of, text_in_full
 from sherdlab_core.reading.sideways import turns_for
 from sherdlab_core.reading.sighting import Sighting
 from sherdlab_core.reading.text import PageText
 from sherdlab_core.records import Page, Sheet
 from sherdlab_core.vision.finder import Finder
-from sherdlab_core.workspace import images_of, part_of
 
 R = TypeVar("R")
 

@@ -15,6 +15,7 @@ from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.pulling import catch_up
 from sherdlab_core import versions
 from sherdlab_core.corrections import corrections
+from sherdlab_core.current import as_people_have_it
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.extras import require_extra
 from sherdlab_core.parallel import in_parallel
@@ -87,7 +88,8 @@ def train(workspace: Location, *, steps: int = USUAL_STEPS) -> Training:
     with one_at_a_time(opened):
         # A webhook may have been lost.
         catch_up(opened)
-        choices, accepted = Choices.of(opened), opened.judgement().accepted
+        choices = Choices.of(opened)
+        accepted = as_people_have_it(opened, choices.profile)
         if (drawn := sum(bool(verdict.statement.drawings) for verdict in accepted)) < 2:
             raise SherdlabError(f"Training needs two accepted pages with drawings, and {workspace} has {drawn}.")
         from training.retraining import retrained

@@ -38,13 +38,17 @@ class Pictures:
         write_atomically(file, content)
 
     def page(self, image_id: str, size: str) -> bytes:
-        """A JPEG of a page or a whole sheet, also of one that is only on the shelf."""
-        if not (match := re.fullmatch(r"([0-9a-f]{1,64})-p([0-9]{1,5})([ab]?)", image_id)) or size not in SIDES_PX:
+        """A JPEG of a page or a whole sheet, also of one that is only on the shelf.
+
+        An `s` after a sheet's id asks for it as it is printed, though its plate may have been turned since.
+        """
+        if not (match := re.fullmatch(r"([0-9a-f]{1,64})-p([0-9]{1,5})([abs]?)", image_id)) or size not in SIDES_PX:
             raise UnreadableError("There is no such page.")
-        if not (file := self._folder / f"{image_id}-{size}.jpg").exists():
+        turns = page.turns if (page := self._workspace.page(image_id)) else 0
+        if not (file := self._folder / f"{image_id}-{turns}-{size}.jpg").exists():
             if (stored := self._workspace.page_images / f"{image_id}.png").exists():
                 pixels = within(decoded(stored.read_bytes()), SIDES_PX[size])
-            elif not match[3] and (source := self._shelf.file_of(match[1])):
+            elif match[3] in ("", "s") and (source := self._shelf.file_of(match[1])):
                 pixels = thumbnail(self._files, source, int(match[2]), SIDES_PX[size])
             else:
                 raise UnreadableError("There is no such page.")

@@ -16,8 +16,9 @@ from sherdlab.workflows.mirroring import mirror_of, uploaded
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import checked_layout, write
 from sherdlab_core.books import keep_particulars
+from sherdlab_core.database import INSIDE_EXPORT
 from sherdlab_core.extras import require_extra
-from sherdlab_core.workspace import INSIDE_EXPORT, Workspace
+from sherdlab_core.workspace import Workspace
 
 # Reading a page's image again is half the work of exporting it.
 _KEPT_IN_MEMORY_BYTES = 200 * 2**20

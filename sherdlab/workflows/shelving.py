@@ -15,18 +15,16 @@ from converters.open_files import OpenFiles
 from converters.page_ranges import PageRanges
 from converters.pdfs import PdfFile
 from converters.sources import source_id, source_name
-from converters.spreads import pages_of
 from exporters.selection import rank_of
 from sherdlab.workflows.choices import Choices
 from sherdlab.workflows.crews import Crew
 from sherdlab.workflows.ingesting import Inputs, Source, ingest
-from sherdlab.workflows.jobs import Contents, sheet_of
+from sherdlab.workflows.jobs import Contents, LookAt
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.records import Drawing, Page, Sheet, Skipped
 from sherdlab_core.vision.finder import Finder
-from sherdlab_core.vision.tracing import TracedPage
-from sherdlab_core.workspace import Workspace, part_of
+from sherdlab_core.workspace import Workspace
 
 TRIED_PAGES = 3
 _KEY = "volume/"
@@ -165,21 +163,28 @@ class Shelf:
             shutil.rmtree(self._folder / identity, ignore_errors=True)
 
     def trial(self, volume: Volume, finder: Finder) -> list[tuple[int, Page, list[Drawing]]]:
-        """What would be found on a few of the chosen pages, each with its place in the book. Nothing is stored."""
+        """What would be found on a few of the chosen pages, each with its place in the book.
+
+        The outlines are on the whole sheet. Nothing is stored.
+        """
         chosen, leaves = volume.places, volume.leaves
         spread_out = dict.fromkeys(chosen[len(chosen) * (2 * n + 1) // (2 * TRIED_PAGES)] for n in range(TRIED_PAGES))
 
         def tried(place: int) -> Sequence[tuple[int, Page, list[Drawing]]]:
             part, number = leaves[place - 1]
             try:
-                with files.opened(self._path(part)) as (source, _):
-                    rendering = source.render(number)
+                look = LookAt(self._path(part), part.contents.id, number, None, volume.split_spreads, ()).run(
+                    files, finder
+                )
             except UnreadableError as error:
                 raise SherdlabError(f"Page {place} cannot be tried: {error}. Choose other pages.") from error
-            sheet, pixels = sheet_of(rendering, part.contents.id, part.name, number), rendering.pixels
             return [
-                (place, page, [entry.drawing for entry in finder.find(TracedPage(part_of(pixels, page))).found])
-                for page in pages_of(sheet, pixels, volume.split_spreads)
+                (
+                    place,
+                    page,
+                    [replace(item.drawing, outline=page.on_sheet(item.drawing.outline)) for item in seen.items],
+                )
+                for page, seen in zip(look.pages, look.sightings, strict=True)
             ]
 
         with closing(OpenFiles()) as files:

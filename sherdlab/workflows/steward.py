@@ -71,7 +71,7 @@ class Steward:
     def _review(self) -> None:
         if self._reviewed == (state := (self._workspace.revision(), self._workspace.team)):
             return
-        verdicts = self._workspace.judgement().verdicts.values()
+        verdicts = self._workspace.judgement(only_submitted=True).verdicts.values()
         self.trainer.count(sum(verdict.accepted for verdict in verdicts))
         is_needed = self._workspace.team.overlap > 1 or self._workspace.setting(DISPUTES.setting)
         if not self.disputes and (is_needed or any(verdict.proposal for verdict in verdicts)):

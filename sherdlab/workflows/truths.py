@@ -8,8 +8,10 @@ from pathlib import Path
 
 from converters.images import ImageFile
 from converters.yolo_sets import YoloSet, drawings_on, settings_file
+from sherdlab.workflows.choices import Choices
 from sherdlab.workflows.pulling import catch_up
 from sherdlab_core.arrays import Pixels
+from sherdlab_core.current import as_people_have_it
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.geometry import corners_of
 from sherdlab_core.records import Drawing, Skipped, Verdict
@@ -50,7 +52,7 @@ def _accepted(workspace: Workspace, verdict: Verdict) -> Truth:
 def truths_in(location: Path, split: str) -> tuple[list[Truth], list[Skipped]]:
     if workspace := Workspace.existing(location):
         skipped = catch_up(workspace)
-        if not (accepted := workspace.judgement().accepted):
+        if not (accepted := as_people_have_it(workspace, Choices.of(workspace).profile)):
             raise SherdlabError(f"No page in {location} has been accepted, so there is nothing to measure against.")
         return [_accepted(workspace, verdict) for verdict in accepted], skipped
     if not (file := settings_file(location)):

@@ -43,7 +43,7 @@ def test_every_page_arrives_once_and_only_its_owner_gets_in(folder, plate):
 
         ours = psutil.Process(studio.process.pid)
         sockets = [socket for process in (ours, *ours.children()) for socket in process.net_connections()]
-        assert [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"] == ["127.0.0.1"] * 2
+        assert [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"] == ["127.0.0.1"] * 3
         assert not any(studio.password in " ".join(child.cmdline()) for child in ours.children())
         with requests.Session() as stranger:
             stranger.trust_env = False

@@ -14,7 +14,8 @@ import pytest
 from PIL import Image
 
 import sherdlab
-from sherdlab_core.workspace import DATABASE, Workspace
+from sherdlab_core.database import DATABASE
+from sherdlab_core.workspace import Workspace
 from tests.servers import image_file
 from tests.support import COMMAND, rows_of, sherdlab_command
 

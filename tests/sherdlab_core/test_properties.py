@@ -8,9 +8,9 @@ import pytest
 from converters.label_studio.foreign_configs import dialect_of
 from converters.label_studio.results import results_of, statement_in
 from sherdlab_core.geometry import area_px, box_of, mask_of, outline_from, overlap, reading_order
+from sherdlab_core.page_store import part_of
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Drawing, Page, Sheet, Statement, turned
-from sherdlab_core.workspace import part_of
 from tests.servers import THEIR_CONFIG
 
 PROFILE = load_profile()

@@ -4,9 +4,13 @@ from contextlib import closing
 
 import pytest
 
+from sherdlab_core.current import as_people_have_it
+from sherdlab_core.database import _FORMATS, DATABASE
+from sherdlab_core.deriving import leaving_unasked
 from sherdlab_core.errors import SherdlabError
+from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Statement
-from sherdlab_core.workspace import _FORMATS, DATABASE, Workspace
+from sherdlab_core.workspace import Workspace
 from tests.support import add_page, annotation, box, verdict_of
 
 A, B, C = (0, 0, 50, 50), (100, 0, 150, 50), (200, 0, 250, 50)
@@ -88,3 +92,15 @@ def test_a_workspace_of_format_1_opens_whole(tmp_path):
         assert (verdict.page.size_px, verdict.page.turns) == ((300, 400), 0)
         assert verdict.statement.drawings[0].classes == {"type": "ENT"}
         assert workspace.edits() == {"abc123-p1-1": {"context": "US 7"}}
+
+
+def test_training_takes_a_mended_class_and_none_that_nobody_has_seen(workspace, page):
+    workspace.record(page, Statement("prediction", "v2", (box(*A, type="ENT", position="TOP"),)))
+    workspace.record(page, leaving_unasked(annotation(box(*A, type="ENT")), ["position"]))
+    workspace.record_edits([("abc123-p1-1", "type", "FRAG"), ("abc123-p1-1", "context", "US 7")], "a.csv")
+    workspace.record(add_page(workspace, number=2), Statement("prediction", "v2", (box(*A),)))
+
+    (verdict,) = as_people_have_it(workspace, load_profile())
+
+    assert verdict.statement.drawings[0].classes == {"type": "FRAG"}
+    assert list(workspace.judgement(only_submitted=True).verdicts) == [page]
