@@ -22,9 +22,8 @@ from sherdlab_core.workspace import Workspace
 
 _DRAWINGS = 5000
 # Label Studio is left out, since the page does not wait for it, and it would take a core meanwhile.
-_WITHOUT_STUDIO = (
-    "from sherdlab.workflows.hosting import Host; Host.start = lambda _: None; from sherdlab.cli import main; main()"
-)
+_WITHOUT_STUDIO = "from sherdlab.workflows.home.hosting import Host; Host.start = lambda _: None\n"
+_WITHOUT_STUDIO += "from sherdlab.cli import main; main()"
 _PICTURES_IN_SIGHT = "() => [...document.images].every(i => i.complete || i.getBoundingClientRect().top > innerHeight)"
 
 

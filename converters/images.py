@@ -25,7 +25,8 @@ def _decoding() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except UnidentifiedImageError as error:
+    # Once Ultralytics is imported, Pillow looks for a HEIF library before it gives up.
+    except (UnidentifiedImageError, ImportError) as error:
         raise UnreadableError("it is not a PDF, nor a JPEG, PNG, TIFF, GIF or WebP image") from error
     # Pillow's decoders raise all of these on damaged files.
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError) as error:

@@ -50,9 +50,9 @@ def _pixels(page: pymupdf.Page, dpi: float) -> Pixels:
         return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, -1)
 
     zoom = dpi / _PT_PER_INCH
-    glance = at(zoom / 8, pymupdf.csRGB).astype(np.int16)
+    glance = at(zoom / 8, pymupdf.csRGB)
     # A printer's black is not quite neutral once it is converted.
-    is_grey = np.abs(np.diff(glance)).max() <= 2
+    is_grey = np.ptp(glance, axis=2).max() <= 5
     return at(zoom, pymupdf.csGRAY)[..., 0] if is_grey else at(zoom, pymupdf.csRGB)
 
 

@@ -1,5 +1,6 @@
 """Writes the whole export folder."""
 
+import hashlib
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +20,7 @@ from exporters.deposit import write_deposit
 from exporters.entries import Entry
 from exporters.images import has_section, write_images
 from exporters.plates.paging import plates_of
-from exporters.publishing import publish, staging
+from exporters.publishing import intact_state, publish, staging
 from exporters.yolo import write_yolo
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.files import encoded
@@ -68,6 +69,22 @@ def preview_pdf(workspace: Workspace, catalogue: Catalogue, count: int) -> bytes
         return (folder / "preview.pdf").read_bytes()
 
 
+def _recipe(catalogue: Catalogue, training: Sequence[Verdict], software: str) -> str:
+    """A digest of all that goes into an export."""
+    # A checkout can change without its version.
+    code = software, max(file.stat().st_mtime for file in Path(__file__).parent.rglob("*.py"))
+    said = [(verdict.page, verdict.statement, verdict.state) for verdict in catalogue.verdicts]
+    parts = (code, catalogue.layout.given, catalogue.profile, catalogue.columns, *said)
+    digest = hashlib.sha256()
+    for part in (
+        *parts,
+        *((e.cells, e.book) for e in catalogue.unfiltered),
+        *((v.page, v.statement) for v in training),
+    ):
+        digest.update(repr(part).encode())
+    return digest.hexdigest()
+
+
 def write_export(
     workspace: Workspace,
     catalogue: Catalogue,
@@ -76,7 +93,28 @@ def write_export(
     software: str,
     page_done: Callable[[], None],
 ) -> Written:
-    """`training` are the pages of the YOLO set. It ignores filters: a drawing left out would be learnt as paper."""
+    """Does nothing if the folder already holds just that.
+
+    `training` are the pages of the YOLO set. It ignores filters: a drawing left out would be learnt as paper.
+    """
+    recipe = _recipe(catalogue, training, software)
+    last = workspace.setting("last_export")
+    if last and last["recipe"] == recipe and last["state"] == intact_state(out, EXPORT_MANIFEST):
+        return Written(last["doubts"], [])
+    written = _write(workspace, catalogue, out, training, software, page_done)
+    state = hashlib.sha256((out / EXPORT_MANIFEST).read_bytes()).hexdigest()
+    workspace.remember("last_export", {"recipe": recipe, "state": state, "doubts": written.doubts})
+    return written
+
+
+def _write(
+    workspace: Workspace,
+    catalogue: Catalogue,
+    out: Path,
+    training: Sequence[Verdict],
+    software: str,
+    page_done: Callable[[], None],
+) -> Written:
     layout, entries, verdicts = catalogue.layout, catalogue.entries, catalogue.verdicts
     plates = plates_of(entries, layout)
     cards = {card.entry.id: card for plate in plates for card, _, _ in plate.cards}

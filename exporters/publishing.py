@@ -47,6 +47,13 @@ def _written_before(out: Path, manifest: str) -> dict[str, list[str]]:
     return {name: digests for name, digests in written.items() if (out / name).resolve().is_relative_to(out.resolve())}
 
 
+def intact_state(out: Path, manifest: str) -> str | None:
+    """A digest of all that the last export wrote, or `None` unless that is still there, unchanged."""
+    written = _written_before(out, manifest)
+    is_intact = all((out / name).is_file() and [_digest(out / name)] == digests for name, digests in written.items())
+    return _digest(out / manifest) if written and is_intact else None
+
+
 def _set_aside(file: Path) -> Path:
     names = (file.with_name(f"{file.stem}.kept-{count}{file.suffix}") for count in itertools.count(1))
     return file.rename(next(name for name in names if not name.exists()))

@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from exporters.layout import Exporting
     from sherdlab.web import home
     from sherdlab.workflows.agreeing import Agreement, consensus
-    from sherdlab.workflows.annotating import Review, annotate
     from sherdlab.workflows.books import books, describe_book
     from sherdlab.workflows.comparing import Neighbour, Parallels, similar
     from sherdlab.workflows.evaluating import Evaluation, evaluate
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from sherdlab.workflows.overseeing import status
     from sherdlab.workflows.report import Report
     from sherdlab.workflows.running import run
+    from sherdlab.workflows.studio.annotating import Review, annotate
     from sherdlab_core.books import Book
     from sherdlab_core.errors import SherdlabError
     from sherdlab_core.merging import Change
@@ -62,7 +62,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "sherdlab.web": ("home",),
     "sherdlab.workflows.agreeing": ("Agreement", "consensus"),
-    "sherdlab.workflows.annotating": ("Review", "annotate"),
+    "sherdlab.workflows.studio.annotating": ("Review", "annotate"),
     "sherdlab.workflows.comparing": ("Neighbour", "Parallels", "similar"),
     "sherdlab.workflows.evaluating": ("Evaluation", "evaluate"),
     "sherdlab.workflows.exporting": ("export", "preview"),

@@ -17,7 +17,7 @@ from ml_backend.app import LARGEST_REQUEST_BYTES, admit, project_in  # noqa: E40
 from ml_backend.client import is_loopback  # noqa: E402
 from ml_backend.predictor import Predictor  # noqa: E402
 from ml_backend.server import login_for  # noqa: E402
-from sherdlab.workflows.serving import Predictors  # noqa: E402
+from sherdlab.workflows.studio.serving import Predictors  # noqa: E402
 
 __all__ = ["SherdlabModel"]
 

@@ -107,6 +107,8 @@ def predict_book(
         of_any_model = workspace.notes(sighting_key(page, finder).removesuffix(finder.version), Sighting)
         return of_any_model.get(sighting_key(page, finder)) or next(iter(of_any_model.values()), None)
 
+    if len(pages) == 1:  # on this thread, so that its parts get all cores
+        sighted(workspace, finder, pages[0])
     book = workspace.pages_in(source_id)
     sightings = {page: seen for page, seen in zip(book, in_parallel(stored_sighting, book), strict=True) if seen}
     stored = workspace.notes(layer_key(Sheet.id_of(source_id, 0))[:-1], PageText)

@@ -16,7 +16,7 @@ from sherdlab.cli import options as o
 from sherdlab.cli.messages import say_arrival, say_evaluation, say_merge, say_review
 
 if TYPE_CHECKING:
-    from sherdlab.workflows.annotating import PlateReview
+    from sherdlab.workflows.studio.annotating import PlateReview
 
 app = typer.Typer(
     help="Pottery drawings from printed plates to a catalogue. With no command, it opens the home page.",
@@ -213,7 +213,7 @@ def serve(
     classifier: o.ClassifierWeights = None,
 ) -> None:
     """Run the ML backend alone."""
-    from sherdlab.workflows import serving
+    from sherdlab.workflows.studio import serving
 
     backend = serving.serve(
         host,

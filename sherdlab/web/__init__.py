@@ -8,9 +8,9 @@ from ml_backend.embedded.address import LOOPBACK, Address
 from ml_backend.embedded.launcher import EmbeddedStudio
 from ml_backend.server import login_for, serving
 from sherdlab.web.app import LARGEST_UPLOAD_BYTES, create_app
-from sherdlab.workflows.annotating import PlateReview
 from sherdlab.workflows.choices import Choices, Location
-from sherdlab.workflows.desk import Desk
+from sherdlab.workflows.home.desk import Desk
+from sherdlab.workflows.studio.annotating import PlateReview
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.workspace import Workspace
 

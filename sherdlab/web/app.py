@@ -8,10 +8,10 @@ from ml_backend.app import Login
 from sherdlab.web import books, results, review, words
 from sherdlab.web.asking import desk, here, onward
 from sherdlab.web.guard import guard
-from sherdlab.workflows.chores import in_words
-from sherdlab.workflows.desk import Desk
-from sherdlab.workflows.ledger import digest_of
-from sherdlab.workflows.picturing import look_of
+from sherdlab.workflows.home.chores import in_words
+from sherdlab.workflows.home.desk import Desk
+from sherdlab.workflows.home.ledger import digest_of
+from sherdlab.workflows.home.picturing import look_of
 from sherdlab_core.doubts import in_plain_text
 from sherdlab_core.errors import SherdlabError, UnreadableError
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from flask import Response, current_app, request
 
-from sherdlab.workflows.desk import Desk
+from sherdlab.workflows.home.desk import Desk
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from flask import Blueprint, Response, abort, render_template, request
 
 from sherdlab.web.asking import Slice, desk, onward
-from sherdlab.workflows.shelving import Volume
+from sherdlab.workflows.home.shelving import Volume
 from sherdlab_core.books import Particulars, particulars_of
 from sherdlab_core.errors import SherdlabError
 

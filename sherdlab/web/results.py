@@ -7,7 +7,7 @@ from flask import Blueprint, Response, abort, render_template, request, send_fil
 from exporters.layout import PAPERS, Exporting
 from exporters.status_page import status_page
 from sherdlab.web.asking import desk
-from sherdlab.workflows.handing_over import Wish
+from sherdlab.workflows.home.handing_over import Wish
 from sherdlab.workflows.learning import use_model
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.extras import missing_extra

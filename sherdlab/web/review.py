@@ -8,10 +8,10 @@ from flask import Blueprint, Response, jsonify, render_template, request
 
 from sherdlab.web.asking import Slice, desk, onward
 from sherdlab.web.guard import hostname
-from sherdlab.workflows.amending import Cell
-from sherdlab.workflows.browsing import browse
-from sherdlab.workflows.entering import link_to
-from sherdlab.workflows.ledger import Ledger
+from sherdlab.workflows.home.amending import Cell
+from sherdlab.workflows.home.browsing import browse
+from sherdlab.workflows.home.entering import link_to
+from sherdlab.workflows.home.ledger import Ledger
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.merging import Change
 from sherdlab_core.reading.measures import MEASURES

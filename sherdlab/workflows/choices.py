@@ -93,10 +93,13 @@ class Choices:
     def _first_version(self) -> str:
         return Model.named(self.profile.model).facts.version if self.is_survey else self.finder(None).model_version
 
-    def finder(self, workspace: Workspace | None) -> Finder:
-        """With the workspace's own model, if it has trained one."""
+    def require_plates(self) -> None:
         if self.is_survey:
             raise SherdlabError("This profile, model or workspace is for terrain. Use the commands of sherdlab survey.")
+
+    def finder(self, workspace: Workspace | None) -> Finder:
+        """With the workspace's own model, if it has trained one."""
+        self.require_plates()
         if workspace and (retrained := in_use(workspace, self.lineage)):
             return Finder(self.profile, self.tuning, retrained, retrained)
         return Finder(

@@ -11,8 +11,8 @@ from exporters.folder import preview_pdf
 from exporters.layout import Exporting
 from sherdlab.workflows.choices import Choices, Location
 from sherdlab.workflows.mirroring import with_buckets
-from sherdlab.workflows.pulling import absorb, catch_up
 from sherdlab.workflows.report import Report
+from sherdlab.workflows.studio.pulling import absorb, catch_up
 from sherdlab.workflows.writing import checked_layout, write
 from sherdlab_core.current import is_worked_on, settled
 from sherdlab_core.errors import SherdlabError
@@ -48,6 +48,7 @@ def export(
     """
     opened = Workspace(Path(workspace))
     choices = Choices.of(opened).changed({}, prefix)
+    choices.require_plates()
     layout = checked_layout(opened, choices.profile, options)
     skipped = catch_up(opened) if from_file is None else absorb(opened, read_export(Path(from_file)))
     chosen, left_out = _chosen(opened, unreviewed)

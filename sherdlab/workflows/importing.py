@@ -6,7 +6,7 @@ from pathlib import Path
 from converters.tables import read_table
 from sherdlab.workflows.choices import Choices, Location
 from sherdlab.workflows.mirroring import with_buckets
-from sherdlab.workflows.pulling import catch_up
+from sherdlab.workflows.studio.pulling import catch_up
 from sherdlab_core.current import settled
 from sherdlab_core.merging import Change, Merger, is_header
 from sherdlab_core.records import Skipped

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from sherdlab.workflows.choices import Choices, Location
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.pulling import catch_up
+from sherdlab.workflows.studio.pulling import catch_up
 from sherdlab_core import versions
 from sherdlab_core.corrections import corrections
 from sherdlab_core.current import as_people_have_it

@@ -27,11 +27,11 @@ def _file_name(name: str) -> str:
     return re.sub(r'[<>:"\\|?*\x00-\x1f]', "_", name) if name.strip(".") else "_"
 
 
-def mirror_of(out: BucketPath) -> Path:
+def mirror_of(out: BucketPath, shelf: str = "buckets") -> Path:
     """Where output for a bucket is made. It lasts, since `run` keeps its workspace there."""
     next(out.listing(), None)  # raises now, and not after the work, if the bucket cannot be used
     digest = hashlib.sha256(f"{out.endpoint()[0]} {out.bucket} {out.prefix}".encode()).hexdigest()[:12]
-    (parent := user_data_path("sherdlab") / "buckets" / digest).mkdir(parents=True, exist_ok=True)
+    (parent := user_data_path("sherdlab") / shelf / digest).mkdir(parents=True, exist_ok=True)
     return parent / _file_name(out.name or out.bucket)
 
 
@@ -53,12 +53,16 @@ def _download(entry: BucketPath, file: Path) -> None:
         entry.download(copy)
 
 
-def _fetched(value: object, stack: ExitStack) -> object:
+def _fetched(value: object, stack: ExitStack | None) -> object:
+    """The copy lasts as long as `stack`, or with none for good."""
     if not isinstance(value, str | PathLike):
         return [_fetched(entry, stack) for entry in value] if isinstance(value, Iterable) else value
     if not (source := BucketPath.of(value)):
         return value
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / _file_name(source.name or source.bucket)
+    if stack is None:
+        copy = mirror_of(source, "inputs")
+    else:
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / _file_name(source.name or source.bucket)
     if source.head():
         _download(source, copy)
         return copy
@@ -71,8 +75,11 @@ def _fetched(value: object, stack: ExitStack) -> object:
     return copy
 
 
-def with_buckets(*reads: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For a workflow whose parameters `reads` name files or folders, and whose `out`, if it has one, is its output."""
+def with_buckets(*reads: str, lasting: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """For a workflow whose parameters `reads` name files or folders, and whose `out`, if it has one, is its output.
+
+    With `lasting`, the copies of what it reads stay, since its workspace goes on using them.
+    """
 
     def decorate(workflow: Callable[P, R]) -> Callable[P, R]:
         @wraps(workflow)
@@ -82,7 +89,9 @@ def with_buckets(*reads: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
             mirror = mirror_of(out) if out else None
             with ExitStack() as stack:
                 call.arguments |= {
-                    name: _fetched(call.arguments[name], stack) for name in reads if name in call.arguments
+                    name: _fetched(call.arguments[name], None if lasting else stack)
+                    for name in reads
+                    if name in call.arguments
                 }
                 call.arguments |= {"out": mirror} if mirror else {}
                 result = workflow(*call.args, **call.kwargs)

@@ -13,8 +13,8 @@ from converters.earlier_work.lens import read_lens
 from converters.earlier_work.marks import Mark, Marked
 from converters.earlier_work.yolo import read_yolo
 from sherdlab.workflows.choices import Choices, Location
-from sherdlab.workflows.crews import Crew
-from sherdlab.workflows.ingesting import ingest, take_stock
+from sherdlab.workflows.ingest.crews import Crew
+from sherdlab.workflows.ingest.ingesting import ingest, take_stock
 from sherdlab.workflows.mirroring import with_buckets
 from sherdlab_core.current import STEERING, folded, settled
 from sherdlab_core.earlier_work import imported

@@ -6,7 +6,7 @@ from pathlib import Path
 from exporters.status_page import status_page
 from sherdlab.workflows.choices import Choices, Location
 from sherdlab.workflows.mirroring import with_buckets
-from sherdlab.workflows.pulling import catch_up
+from sherdlab.workflows.studio.pulling import catch_up
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import write_atomically
 from sherdlab_core.review.status import Status, status_of

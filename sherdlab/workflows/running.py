@@ -10,8 +10,8 @@ from converters.buckets import BucketPath
 from exporters.layout import Exporting
 from sherdlab.workflows.books import checked
 from sherdlab.workflows.choices import Choices, Finding, Location
-from sherdlab.workflows.crews import Crew
-from sherdlab.workflows.ingesting import ingest, take_stock
+from sherdlab.workflows.ingest.crews import Crew
+from sherdlab.workflows.ingest.ingesting import ingest, take_stock
 from sherdlab.workflows.mirroring import mirror_of, uploaded
 from sherdlab.workflows.report import Report
 from sherdlab.workflows.writing import checked_layout, write
@@ -32,7 +32,7 @@ def _crew(choices: Choices, earlier: Workspace | None, scheduler: str | None, st
     if not scheduler:
         return Crew(choices.finder(earlier), store)
     require_extra("cluster", "A scheduler")
-    from sherdlab.workflows.clusters import Cluster
+    from sherdlab.workflows.ingest.clusters import Cluster
 
     return Cluster(scheduler, choices.finder(earlier), store)
 

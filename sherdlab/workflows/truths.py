@@ -9,7 +9,7 @@ from pathlib import Path
 from converters.images import ImageFile
 from converters.yolo_sets import YoloSet, drawings_on, settings_file
 from sherdlab.workflows.choices import Choices
-from sherdlab.workflows.pulling import catch_up
+from sherdlab.workflows.studio.pulling import catch_up
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.current import as_people_have_it
 from sherdlab_core.errors import SherdlabError, UnreadableError

@@ -10,7 +10,7 @@ from exporters.columns import columns_of
 from exporters.folder import write_export
 from exporters.layout import Exporting, Layout
 from sherdlab.workflows.choices import Choices
-from sherdlab.workflows.ledger import OWN_COLUMNS
+from sherdlab.workflows.home.ledger import OWN_COLUMNS
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.report import Report
 from sherdlab_core.current import CITATION, cells_of, settled

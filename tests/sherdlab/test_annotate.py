@@ -11,7 +11,7 @@ import sherdlab
 from ml_backend.client import Studio
 from ml_backend.images import ImageSources
 from ml_backend.project import Project
-from sherdlab.workflows.pushing import Pusher
+from sherdlab.workflows.studio.pushing import Pusher
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.vision.finder import Finder
 from sherdlab_core.vision.tuning import Tuning

@@ -17,7 +17,7 @@ import sherdlab
 from converters.buckets import BucketPath
 from converters.sources import find_files
 from ml_backend.server import serving
-from sherdlab.workflows.jobs import LookAt
+from sherdlab.workflows.ingest.jobs import LookAt
 from sherdlab_core.vision.model import SHIPPED
 from tests.servers import image_file
 from tests.support import eventually, free_port, rows_of, sherdlab_command

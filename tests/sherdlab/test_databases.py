@@ -48,6 +48,8 @@ def loses_nothing(monkeypatch):
 
     def once_somebody_has_submitted(project, tasks):
         """So that the import cannot be over before people have begun."""
+        if "proposal" in tasks[0]:  # two people have taken one page, and differ
+            return add_tasks(project, tasks)
         counts.append(
             eventually(lambda: (n := project.studio.get(project.path)["total_annotations_number"]) > counts[-1] and n)
         )
@@ -59,7 +61,7 @@ def loses_nothing(monkeypatch):
         assert (found.refusals, found.pulled) == (0, found.submitted)
 
     monkeypatch.setattr(Project, "add_tasks", once_somebody_has_submitted)
-    monkeypatch.setattr("sherdlab.workflows.pushing._BATCH", 25)
+    monkeypatch.setattr("sherdlab.workflows.studio.pushing._BATCH", 25)
     return check
 
 

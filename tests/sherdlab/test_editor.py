@@ -1,32 +1,12 @@
 """A person's whole review, in a real browser on a real Label Studio."""
 
-import os
-import shutil
-
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import sherdlab
 from sherdlab_core.reading.measures import MEASURES
 from tests.support import annotating, outlines_of, rows_of, sherdlab_command
-
-
-@pytest.fixture
-def browser_page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=[*quiet, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        )
-        page = browser.new_page(viewport={"width": 1500, "height": 1000})
-        page.set_default_timeout(60_000)
-        yield page
-        browser.close()
 
 
 class Editor:
@@ -178,6 +158,8 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
     expected[added] |= dict.fromkeys(["number", "description", "description_page", *MEASURES], "")
     expected[reclassed] |= {"rim_diameter_cm": after[reclassed]["rim_diameter_cm"]}  # the foot is now its rim
     reviewed = {"status": "accepted", "annotators": "annotator-1", "votes": "1", "plate": "XIV"}
+    for row in expected.values():
+        row["citation"] = "demo-book.pdf, p. 41, pl. XIV" + f", no. {row['number']}" * bool(row["number"])
     assert after == {name: row | reviewed for name, row in expected.items()}
 
     assert np.abs(exported[moved][corner] - target).max() < 12

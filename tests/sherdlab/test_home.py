@@ -18,8 +18,8 @@ import sherdlab
 from ml_backend.embedded.address import Address
 from sherdlab.web import home
 from sherdlab.web.app import create_app
-from sherdlab.workflows.desk import Desk
-from sherdlab.workflows.hosting import Host
+from sherdlab.workflows.home.desk import Desk
+from sherdlab.workflows.home.hosting import Host
 from sherdlab.workflows.progress import Watch
 from sherdlab_core.current import note_edits_shown
 from sherdlab_core.versions import Training, models_folder, record_training

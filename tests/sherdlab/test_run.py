@@ -216,3 +216,27 @@ def test_a_real_book_keeps_its_score(real_data, tmp_path, name):
     assert "the caption lists 11, for which no drawing was found" in [
         row["doubt"] for row in rows_of(tmp_path, "issues.csv") if row["plate"] == "21"
     ]
+
+
+def test_a_second_run_writes_only_if_the_work_the_options_or_the_files_have_changed(plate_file, tmp_path):
+    out = tmp_path / "out"
+
+    def is_written(**options):
+        before = (out / "catalogue.pdf").stat().st_ino, (out / "catalogue.pdf").stat().st_mtime_ns
+        assert sherdlab.run(plate_file, out, **options).drawings == 9
+        return before != ((out / "catalogue.pdf").stat().st_ino, (out / "catalogue.pdf").stat().st_mtime_ns)
+
+    sherdlab.run(plate_file, out)
+    assert not is_written()
+    next((out / "crops").iterdir()).unlink()
+    assert (is_written(), is_written()) == (True, False)
+    (tmp_path / "a.csv").write_text(f"id,fabric\n{rows_of(out)[0]['id']},coarse")
+    sherdlab.import_table(tmp_path / "a.csv", out)
+    assert is_written()
+    sherdlab.describe_book(out, plate_file, credit="CC0")
+    assert is_written()
+    assert [is_written(**options) for options in ({"yolo": True}, {"paper": "A3"}, {"paper": "A3"})] == [
+        True,
+        True,
+        False,
+    ]

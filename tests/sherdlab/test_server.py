@@ -17,7 +17,7 @@ import sherdlab
 from converters.label_studio.config import labeling_config
 from ml_backend.client import Studio
 from ml_backend.images import rendered
-from sherdlab.workflows.serving import serve
+from sherdlab.workflows.studio.serving import serve
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.workspace import Workspace
 from tests.servers import image_file

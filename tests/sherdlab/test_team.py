@@ -11,7 +11,7 @@ import sherdlab
 from benchmarks.styles import negative, styled_plate
 from converters.label_studio.results import results_of
 from ml_backend.project import Project
-from sherdlab.workflows.referring import refer
+from sherdlab.workflows.studio.referring import refer
 from sherdlab_core.files import encoded
 from sherdlab_core.profiles import load_profile
 from sherdlab_core.records import Statement

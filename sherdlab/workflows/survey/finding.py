@@ -8,6 +8,7 @@ from typing import Unpack
 from exporters.survey.layers import write_detections, write_objects
 from exporters.survey.map_page import map_page
 from sherdlab.workflows.choices import Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.survey.outputs import Locations, Written, ending_in, write_file
 from sherdlab.workflows.survey.state import Survey, Surveying, opened_survey
@@ -22,6 +23,7 @@ def written(out: Path, survey: Survey, candidates: Iterable[Candidate], kept: tu
     return Written(out, survey.area_km2, dict(sorted(counts.items())), survey.skipped, kept)
 
 
+@with_buckets("dtms", lasting=True)
 def detect(
     dtms: Locations, out: Location, *, workspace: Location | None = None, **options: Unpack[Surveying]
 ) -> Written:
@@ -37,6 +39,7 @@ def detect(
         return written(file, survey, found, kept)
 
 
+@with_buckets()
 def consensus(workspace: Location, out: Location, **options: Unpack[Surveying]) -> Written:
     """Write every object that model, crowd or field teams have found, with votes and verdicts."""
     file = ending_in(out, *_LAYER_FILES)
@@ -46,6 +49,7 @@ def consensus(workspace: Location, out: Location, **options: Unpack[Surveying]) 
         return written(file, survey, found, kept)
 
 
+@with_buckets()
 def report(workspace: Location, out: Location) -> Written:
     """Write the map and the figures as one HTML page."""
     file = ending_in(out, ".html", ".htm")

@@ -9,6 +9,7 @@ import numpy as np
 from converters.dtms import RELIEF_FILES, Dtm, opened_dtm
 from exporters.survey.rasters import raster
 from sherdlab.workflows.choices import Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.survey.outputs import Locations, Written, paths_of, write_folder
 from sherdlab_core.arrays import Pixels
@@ -61,6 +62,7 @@ def sightings_in(dtm: Dtm, detector: TerrainDetector) -> tuple[list[Sighting], f
     return joined(found for window in scan.each("Detecting", sight) for found in window), scan.area_m2 / 1e6
 
 
+@with_buckets("dtms")
 def relief(
     dtms: Locations,
     out: Location,

@@ -13,6 +13,7 @@ from pathlib import Path
 from converters.chip_sets import read_chips, write_chips
 from sherdlab.workflows.choices import Location
 from sherdlab.workflows.learning import checked_steps, one_at_a_time
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.survey.outputs import Written, write_folder
 from sherdlab.workflows.survey.state import Survey, model_of, opened_survey, survey_choices
 from sherdlab_core import versions
@@ -72,6 +73,7 @@ def _require_lessons(count: int, least: int) -> None:
         )
 
 
+@with_buckets()
 def training_set(workspace: Location, out: Location) -> Written:
     """Write the confirmed, known and rejected objects with their relief, as a COCO set with no coordinates."""
     with opened_survey(workspace) as survey:
@@ -142,6 +144,7 @@ def _detector(model: Location | None, confidence: float | None) -> TerrainDetect
     return TerrainDetector(model_of(choices, None), choices.tuning.confidence)
 
 
+@with_buckets("data", "groups")
 def evaluate(
     data: Location,
     *,
@@ -164,6 +167,7 @@ def _folds(chips: Sequence[Chip], count: int) -> list[list[Chip]]:
     return folds
 
 
+@with_buckets("data", "groups")
 def train_on_set(
     data: Location,
     out: Location | None = None,

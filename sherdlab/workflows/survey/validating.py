@@ -9,6 +9,7 @@ from converters.field_forms import PHOTO, read_form, report_in
 from converters.vectors import Feature
 from exporters.survey.form import write_form
 from sherdlab.workflows.choices import Location
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.survey.finding import written
 from sherdlab.workflows.survey.outputs import Locations, Written, ending_in, paths_of, write_file
@@ -36,6 +37,7 @@ class Returned:
     skipped: tuple[Skipped, ...]
 
 
+@with_buckets()
 def form(workspace: Location, out: Location, *, top: int | None = None) -> Written:
     """Write the field form as a GeoPackage, and its waypoints beside it as GPX. `top` keeps the first so many."""
     file = ending_in(out, ".gpkg")
@@ -116,6 +118,7 @@ class _Intake:
                     self._keep_photo(report, file.parent, row)
 
 
+@with_buckets("forms")
 def import_forms(forms: Locations, workspace: Location) -> Returned:
     """Keep the reports in forms that have come back. Importing one twice changes nothing."""
     with opened_survey(workspace) as survey:

@@ -12,16 +12,17 @@ from converters.label_studio.tasks import local_url, page_id_in
 from ml_backend.embedded.address import LOOPBACK, Address
 from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
 from ml_backend.project import PAGES, Editor, Project
-from sherdlab.workflows.annotating import Review
 from sherdlab.workflows.choices import Location
-from sherdlab.workflows.following import following
+from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.pulling import has_news, pull
+from sherdlab.workflows.studio.annotating import Review
+from sherdlab.workflows.studio.following import following
+from sherdlab.workflows.studio.pulling import has_news, pull
+from sherdlab.workflows.studio.teamwork import team_settings
+from sherdlab.workflows.studio.venues import hosted
 from sherdlab.workflows.survey.outputs import Locations
 from sherdlab.workflows.survey.state import Survey, Surveying, opened_survey
 from sherdlab.workflows.survey.tiling import cut_tiles, hillshade_of
-from sherdlab.workflows.teamwork import team_settings
-from sherdlab.workflows.venues import hosted
 from sherdlab_core.terrain.records import Sighting
 from sherdlab_core.terrain.shapes import meeting
 from sherdlab_core.workspace import Workspace
@@ -74,6 +75,7 @@ def _push_proposals(survey: Survey, project: Project, is_shown: bool) -> None:
     workspace.remember("survey/shown", state if is_shown else None)
 
 
+@with_buckets("dtms", lasting=True)
 @contextmanager
 def annotate(
     dtms: Locations,

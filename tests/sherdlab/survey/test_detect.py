@@ -41,6 +41,16 @@ def test_the_command_writes_polygons_in_the_dtms_crs_without_torch(dtm, tmp_path
         assert row["shape"].area == pytest.approx(np.pi * 8**2, rel=0.3)
 
 
+def test_a_dtm_in_a_bucket_serves_later_commands_too_and_the_export_of_plates_is_refused(dtm, bucket, tmp_path):
+    bucket.upload_file(str(dtm), "dtm/a b.tif")
+    survey.detect(f"s3://{bucket.name}/dtm/", tmp_path / "found.gpkg", workspace=tmp_path / "w")
+
+    assert survey.report(tmp_path / "w", f"s3://{bucket.name}/report.html").counts["barrow"] == 4
+    assert bucket.Object("report.html").content_length > 10_000
+    with pytest.raises(SherdlabError, match="for terrain"):
+        sherdlab.export(tmp_path / "w", tmp_path / "out")
+
+
 def test_geojson_is_in_wgs_84(dtm, tmp_path):
     survey.detect(dtm, tmp_path / "found.geojson")
 

@@ -14,7 +14,6 @@ from sherdlab_core.files import decoded
 from sherdlab_core.terrain.grids import Grid
 from sherdlab_core.workspace import Workspace
 from tests.sherdlab.survey.ground import at, heath, judge, row_at, rows_in, save_dtm
-from tests.sherdlab.test_editor import browser_page as browser_page
 from tests.support import logged_in, sherdlab_command
 
 ON_BOTH_TILES, OVERLOOKED, SPOIL_HEAP, WELL, STRAY = (285, 100), (450, 200), (100, 220), (120, 60), (400, 40)

@@ -17,8 +17,8 @@ from distributed.comm import CommClosedError
 
 import sherdlab
 from converters.buckets import BucketPath
-from sherdlab.workflows.crews import Crew, Failure
-from sherdlab.workflows.jobs import Job
+from sherdlab.workflows.ingest.crews import Crew, Failure
+from sherdlab.workflows.ingest.jobs import Job
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.parallel import read_ahead
 from sherdlab_core.profiles import Profile

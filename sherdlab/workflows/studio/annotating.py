@@ -12,13 +12,13 @@ from ml_backend.client import Studio
 from ml_backend.embedded.address import LOOPBACK, Address
 from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
 from sherdlab.workflows.choices import Choices, Finding, Location
-from sherdlab.workflows.crews import Crew
-from sherdlab.workflows.ingesting import ingest, take_stock
+from sherdlab.workflows.ingest.crews import Crew
+from sherdlab.workflows.ingest.ingesting import ingest, take_stock
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.pulling import has_news, pull
-from sherdlab.workflows.steward import Steward
-from sherdlab.workflows.teamwork import team_settings
-from sherdlab.workflows.venues import Backend, Server, hosted
+from sherdlab.workflows.studio.pulling import has_news, pull
+from sherdlab.workflows.studio.steward import Steward
+from sherdlab.workflows.studio.teamwork import team_settings
+from sherdlab.workflows.studio.venues import Backend, Server, hosted
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.records import Skipped
 from sherdlab_core.vision.finder import Finder

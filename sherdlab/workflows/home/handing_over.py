@@ -15,9 +15,9 @@ from exporters.folder import preview_pdf
 from exporters.layout import Exporting, Layout
 from ml_backend.embedded.launcher import EmbeddedStudio
 from sherdlab.workflows.exporting import export
-from sherdlab.workflows.ledger import Bookkeeper, Ledger, digest_of
+from sherdlab.workflows.home.ledger import Bookkeeper, Ledger, digest_of
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.pulling import catch_up
+from sherdlab.workflows.studio.pulling import catch_up
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.files import encoded
 from sherdlab_core.records import Skipped

@@ -5,7 +5,7 @@ from urllib.parse import urlencode, urlsplit
 from converters.label_studio.results import Json
 from ml_backend.client import is_loopback, where
 from ml_backend.project import Project
-from sherdlab.workflows.annotating import PlateReview
+from sherdlab.workflows.studio.annotating import PlateReview
 from sherdlab_core.errors import SherdlabError
 
 _VIEWS, _DOUBTS_TAB = "/api/dm/views/", "With doubts"

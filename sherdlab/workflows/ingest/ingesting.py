@@ -9,8 +9,8 @@ from converters.page_ranges import PageRanges
 from converters.sources import File, find_files, source_name
 from converters.spreads import is_spread
 from sherdlab.workflows.choices import Location
-from sherdlab.workflows.crews import Crew, Failure
-from sherdlab.workflows.jobs import Contents, Identify, LookAt, ReadInk, ReadLayers
+from sherdlab.workflows.ingest.crews import Crew, Failure
+from sherdlab.workflows.ingest.jobs import Contents, Identify, LookAt, ReadInk, ReadLayers
 from sherdlab.workflows.progress import progress_bar
 from sherdlab_core.books import imprint_key
 from sherdlab_core.errors import SherdlabError

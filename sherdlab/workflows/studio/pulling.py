@@ -16,9 +16,9 @@ from ml_backend.embedded.address import Address
 from ml_backend.embedded.launcher import EmbeddedStudio
 from ml_backend.project import DISPUTES, PAGES, Project, Purpose, attached_dialect
 from ml_backend.remote import remembered_studio
-from sherdlab.workflows.adopting import page_of
 from sherdlab.workflows.choices import Choices
 from sherdlab.workflows.progress import progress_bar
+from sherdlab.workflows.studio.adopting import page_of
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.predicting import predicted
 from sherdlab_core.records import Skipped

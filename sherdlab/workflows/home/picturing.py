@@ -9,8 +9,8 @@ from converters.open_files import OpenFiles
 from converters.thumbnails import thumbnail, within
 from exporters.crops import crop_as_found, upright
 from exporters.entries import Entry
-from sherdlab.workflows.ledger import digest_of
-from sherdlab.workflows.shelving import Shelf
+from sherdlab.workflows.home.ledger import digest_of
+from sherdlab.workflows.home.shelving import Shelf
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.files import decoded, encoded, write_atomically
 from sherdlab_core.records import Drawing

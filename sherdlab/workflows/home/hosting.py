@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager, nullcontext
 
 from ml_backend.embedded.address import Address
 from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
-from sherdlab.workflows.annotating import PlateReview, reviewed
 from sherdlab.workflows.choices import Choices
-from sherdlab.workflows.chores import in_words
+from sherdlab.workflows.home.chores import in_words
 from sherdlab.workflows.progress import CancelledError, Watch, watching
-from sherdlab.workflows.teamwork import team_settings
-from sherdlab.workflows.venues import Server, hosted
+from sherdlab.workflows.studio.annotating import PlateReview, reviewed
+from sherdlab.workflows.studio.teamwork import team_settings
+from sherdlab.workflows.studio.venues import Server, hosted
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.workspace import Workspace
 

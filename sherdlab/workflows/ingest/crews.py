@@ -10,7 +10,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from converters.buckets import BucketError, BucketPath
 from converters.open_files import OpenFiles
-from sherdlab.workflows.jobs import Job
+from sherdlab.workflows.ingest.jobs import Job
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.parallel import WORKERS, in_parallel
 from sherdlab_core.vision.finder import Finder

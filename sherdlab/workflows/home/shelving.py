@@ -17,9 +17,9 @@ from converters.pdfs import PdfFile
 from converters.sources import source_id, source_name
 from exporters.selection import rank_of
 from sherdlab.workflows.choices import Choices
-from sherdlab.workflows.crews import Crew
-from sherdlab.workflows.ingesting import Inputs, Source, ingest
-from sherdlab.workflows.jobs import Contents, LookAt
+from sherdlab.workflows.ingest.crews import Crew
+from sherdlab.workflows.ingest.ingesting import Inputs, Source, ingest
+from sherdlab.workflows.ingest.jobs import Contents, LookAt
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.records import Drawing, Page, Sheet, Skipped

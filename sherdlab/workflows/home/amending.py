@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from exporters.entries import Entry
-from sherdlab.workflows.ledger import OWN_COLUMNS, Ledger
+from sherdlab.workflows.home.ledger import OWN_COLUMNS, Ledger
 from sherdlab_core.current import STEERING, folded
 from sherdlab_core.edits import HOME_PAGE, UNDONE, latest_of
 from sherdlab_core.errors import SherdlabError

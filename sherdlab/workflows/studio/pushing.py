@@ -11,9 +11,9 @@ from converters.label_studio.tasks import author_of, doubts_cell, task_data
 from ml_backend.client import StudioError, where
 from ml_backend.delivering import Courier
 from ml_backend.project import Project
-from sherdlab.workflows.adopting import page_of
-from sherdlab.workflows.crews import Crew
-from sherdlab.workflows.ingesting import predict
+from sherdlab.workflows.ingest.crews import Crew
+from sherdlab.workflows.ingest.ingesting import predict
+from sherdlab.workflows.studio.adopting import page_of
 from sherdlab_core.current import settled
 from sherdlab_core.earlier_work import starting_point
 from sherdlab_core.errors import UnreadableError

@@ -11,19 +11,19 @@ from typing import IO
 
 from exporters.entries import Entry
 from ml_backend.embedded.address import Address
-from sherdlab.workflows import amending
-from sherdlab.workflows.annotating import PlateReview
 from sherdlab.workflows.books import checked
 from sherdlab.workflows.choices import Choices
-from sherdlab.workflows.chores import Chores
-from sherdlab.workflows.handing_over import Dispatch, Wish
-from sherdlab.workflows.hosting import Host
+from sherdlab.workflows.home import amending
+from sherdlab.workflows.home.chores import Chores
+from sherdlab.workflows.home.handing_over import Dispatch, Wish
+from sherdlab.workflows.home.hosting import Host
+from sherdlab.workflows.home.ledger import Bookkeeper
+from sherdlab.workflows.home.picturing import Pictures, look_of
+from sherdlab.workflows.home.shelving import Drop, Shelf, Volume, plain_name
 from sherdlab.workflows.importing import Merge, import_table
-from sherdlab.workflows.ledger import Bookkeeper
-from sherdlab.workflows.picturing import Pictures, look_of
 from sherdlab.workflows.progress import CancelledError, Watch
-from sherdlab.workflows.schooling import Trainer
-from sherdlab.workflows.shelving import Drop, Shelf, Volume, plain_name
+from sherdlab.workflows.studio.annotating import PlateReview
+from sherdlab.workflows.studio.schooling import Trainer
 from sherdlab_core.books import Particulars, keep_particulars
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.extras import require_extra

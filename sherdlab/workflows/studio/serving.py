@@ -14,7 +14,7 @@ from ml_backend.predictor import Predictor
 from ml_backend.remote import studio_at
 from ml_backend.server import login_for, serving
 from sherdlab.workflows.choices import Choices, Finding
-from sherdlab.workflows.following import following
+from sherdlab.workflows.studio.following import following
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.workspace import Workspace
 

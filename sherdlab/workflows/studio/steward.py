@@ -14,13 +14,13 @@ from ml_backend.predictor import Predictor
 from ml_backend.project import DISPUTES, PAGES, Project
 from ml_backend.server import serving
 from sherdlab.workflows.choices import Choices
-from sherdlab.workflows.following import following
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.pulling import has_news, pull
-from sherdlab.workflows.pushing import Pusher
-from sherdlab.workflows.referring import refer
-from sherdlab.workflows.schooling import Trainer
-from sherdlab.workflows.venues import Backend
+from sherdlab.workflows.studio.following import following
+from sherdlab.workflows.studio.pulling import has_news, pull
+from sherdlab.workflows.studio.pushing import Pusher
+from sherdlab.workflows.studio.referring import refer
+from sherdlab.workflows.studio.schooling import Trainer
+from sherdlab.workflows.studio.venues import Backend
 from sherdlab_core.current import note_edits_shown
 from sherdlab_core.parallel import in_parallel
 from sherdlab_core.predicting import sighted

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from exporters.entries import Entry
 from exporters.selection import Filter, Order, plainly
-from sherdlab.workflows.ledger import Ledger
+from sherdlab.workflows.home.ledger import Ledger
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.merging import READ_ONLY
 

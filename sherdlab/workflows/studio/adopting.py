@@ -9,7 +9,7 @@ from converters.sources import source_id
 from converters.spreads import pages_of
 from ml_backend.client import Studio
 from ml_backend.images import ImageSources, rendered
-from sherdlab.workflows.jobs import sheet_of
+from sherdlab.workflows.ingest.jobs import sheet_of
 from sherdlab_core.errors import UnreadableError
 from sherdlab_core.records import Page
 from sherdlab_core.workspace import Workspace

@@ -1,0 +1,1 @@
+"""What the home page does to a workspace."""

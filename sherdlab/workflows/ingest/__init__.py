@@ -1,0 +1,1 @@
+"""From files to pages with predictions, on this machine or a cluster."""

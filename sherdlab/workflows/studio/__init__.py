@@ -1,0 +1,1 @@
+"""All that passes between a workspace and Label Studio."""
