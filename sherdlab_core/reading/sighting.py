@@ -121,7 +121,7 @@ def _numbered(
         page, (stroke_heights >= least) & (stroke_heights <= most), [line for line in lines if not line.is_recognised]
     )
     runs = [run for run in runs if owned[run.members].any() and _stands_alone(page, run)]
-    for line in filter(None, (line_of(page, run) for run in runs[: 3 * len(found)])):
+    for line in filter(None, in_parallel(lambda run: line_of(page, run), runs[: 3 * len(found)])):
         label = label_in(line)
         if label and line.text[:1].isdigit() and sum(label.readings.values()) > 0.55 and (heights or label.is_telling):
             apart = gaps_px([other.line.box for other in labels], [line.box])[:, 0] > 0
@@ -182,12 +182,13 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
         ]
     labels = _numbered(page, found, lines, owned, others)
     numbers, lettering = numbers_of(labels), _covered(page, [label.line for label in labels.values()])
-    items = []
-    for index, entry in enumerate(found):
-        drawing = finder.without(page, entry, lettering).drawing
+
+    def item(index: int) -> Item:
+        drawing = finder.without(page, found[index], lettering).drawing
         fields = {"number": numbers[index]} if index in numbers else {}
-        drawing = replace(drawing, fields=fields, doubts=_orientation_doubts(entry))
-        items.append(Item(drawing, size_of(page, drawing), labels[index].line.text if index in labels else ""))
+        drawing = replace(drawing, fields=fields, doubts=_orientation_doubts(found[index]))
+        return Item(drawing, size_of(page, drawing), labels[index].line.text if index in labels else "")
+
     taken = {label.line for label in labels.values()}
     rest = [line for line in lines if line not in taken]
     spare = _labels(rest, len(found))
@@ -195,7 +196,7 @@ def sight(pixels: Pixels, layer: PageText | None, finder: Finder) -> Sighting:
     other_numbers = [label.number for label, gap in zip(spare, near, strict=True) if gap < 4 * label.line.height_px]
     return Sighting(
         replace(layer, lines=tuple(replace(line, numbers={}) for line in rest)),
-        tuple(items),
+        tuple(in_parallel(item, range(len(found)))),
         tuple(bar for bar, _ in bars),
         tuple(map(tuple, others[:200].tolist())),
         tuple(other_numbers),
