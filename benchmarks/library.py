@@ -1,5 +1,6 @@
 """What a page costs on a cluster, from and into a bucket: python -m benchmarks.library DATA"""
 
+import logging
 import os
 import sys
 import tempfile
@@ -36,6 +37,7 @@ def _cpu_s() -> tuple[float, float]:
 
 
 def main(data: Path, scratch: str) -> None:
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
     store = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     store.start()
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_EC2_METADATA_DISABLED="true")

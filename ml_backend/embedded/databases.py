@@ -22,12 +22,16 @@ class Sqlite:
         return {"DJANGO_DB": "sqlite", "DATABASE_NAME": str(self.file)}
 
     def rows(self, sql: str) -> list[Any]:
-        """Empty until Label Studio has made the table."""
-        if self.file.exists():
+        """Empty until Label Studio's first start has made the table and its columns."""
+        if not self.file.exists():
+            return []
+        try:
             with closing(sqlite3.connect(self.file, timeout=60)) as database:
-                if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'task_completion'").fetchall():
-                    return database.execute(sql).fetchall()
-        return []
+                return database.execute(sql).fetchall()
+        except sqlite3.DatabaseError as error:
+            if str(error).startswith("no such "):
+                return []
+            raise SherdlabError(f"Label Studio's database {self.file} failed: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,12 @@ class Postgres:
         return settings | {"DJANGO_DB": "postgresql", "POSTGRE_PORT": port, "POSTGRE_OPTIONS": json.dumps(parts)}
 
     def rows(self, sql: str) -> list[Any]:
-        """Empty until Label Studio has made the table."""
         import psycopg
 
         try:
             with psycopg.connect(self.url, connect_timeout=10) as database:
                 return database.execute(sql).fetchall()
-        except psycopg.errors.UndefinedTable:
+        except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
             return []
         except psycopg.Error as error:
             cause = str(error).strip().splitlines()[0]

@@ -4,13 +4,16 @@ import os
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import sysconfig
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import psycopg
 import pytest
 import requests
 import yaml
@@ -18,7 +21,7 @@ import yaml
 import sherdlab
 from benchmarks.rush import rush
 from ml_backend.client import Studio
-from ml_backend.embedded.databases import SETTING
+from ml_backend.embedded.databases import SETTING, Postgres, Sqlite, fingerprint
 from ml_backend.project import Project
 from sherdlab_core.workspace import Workspace
 from tests.support import annotating, eventually, free_port, polygons_in, program, running, tasks_in
@@ -101,6 +104,16 @@ def test_a_wrong_database_is_refused_and_its_password_is_not_quoted(on_postgres,
     assert "must look like" in refusal("postgresql://u:p@hunter2@127.0.0.1/db")
     assert "password authentication failed" in refusal(on_postgres[1].replace(url.password, "hunter2"))
     assert "holds another Label Studio" in refusal(on_postgres[1], tmp_path)
+
+
+def test_a_first_start_that_is_under_way_or_was_interrupted_has_no_news(new_database, tmp_path):
+    url, file, early = new_database(), tmp_path / "studio.sqlite3", "CREATE TABLE task_completion (id integer)"
+    with psycopg.connect(url) as postgres, closing(sqlite3.connect(file)) as sqlite:
+        assert [fingerprint(Postgres(url)), fingerprint(Sqlite(file))] == [None, None]
+        postgres.execute(early)
+        sqlite.execute(early)
+
+    assert [fingerprint(Postgres(url)), fingerprint(Sqlite(file))] == [None, None]
 
 
 def composed(settings, *files):
