@@ -15,6 +15,8 @@ from converters.earlier_work.marks import Mark, Marked, Work
 from converters.images import SUFFIXES
 from converters.tables import read_table
 from sherdlab_core.arrays import Pixels
+from sherdlab_core.current import folded
+from sherdlab_core.errors import SherdlabError
 from sherdlab_core.geometry import box_overlaps
 from sherdlab_core.records import Skipped
 
@@ -31,23 +33,24 @@ def _nearest(files: list[Path], to: Path) -> Path:
 
 
 def _cards(table: Path, key: str) -> Cards:
-    rows = read_table(table, lambda cells: key in map(str.casefold, cells), f"the column {key}")
-    named = (
-        {
-            name.casefold() if name.casefold() in (key, "file", "bbox", "type") else name: cell
-            for name, cell in row.cells.items()
-        }
-        for row in rows
-    )
+    def name_of(column: str) -> str:
+        return folded(column) if folded(column) in (key, "file", "bbox", "type") else column
+
+    rows = read_table(table, lambda cells: key in map(folded, cells), f"the column {key}")
+    named = ({name_of(column): cell for column, cell in row.cells.items()} for row in rows)
     return {cells.pop(key, "").removesuffix(".png"): cells for cells in named}
 
 
 class _Tables:
-    def __init__(self, folder: Path, name: str, key: str) -> None:
+    def __init__(self, folder: Path, name: str, key: str, work: Work) -> None:
+        """One that cannot be read is added to `work` as skipped."""
         self._of_page: dict[str, dict[Path, Cards]] = defaultdict(dict)
         for table in folder.rglob(name):
-            for card, cells in _cards(table, key).items():
-                self._of_page[card.rpartition(_MASK)[0]].setdefault(table, {})[card] = cells
+            try:
+                for card, cells in _cards(table, key).items():
+                    self._of_page[card.rpartition(_MASK)[0]].setdefault(table, {})[card] = cells
+            except SherdlabError as error:
+                work.append(Skipped(name, str(error)))
 
     def about(self, stem: str, mask: Path) -> Cards:
         tables = self._of_page.get(stem)
@@ -105,12 +108,12 @@ def read_lens(folder: Path) -> Work:
     for file in sorted({*folder.rglob("[!.]*"), *(folder.parent / "pdf2img_outputs").rglob("[!.]*")}):
         if file.suffix.lower() in SUFFIXES and _MASK not in file.name:
             images[file.stem].append(file)
-    tables = [
-        _Tables(folder, "mask_info.csv", "mask_file"),
-        _Tables(folder, "mask_info_annots.csv", "mask_file"),
-        _Tables(folder, "classifications.csv", "filename"),
-    ]
     work: Work = []
+    tables = [
+        _Tables(folder, "mask_info.csv", "mask_file", work),
+        _Tables(folder, "mask_info_annots.csv", "mask_file", work),
+        _Tables(folder, "classifications.csv", "filename", work),
+    ]
     pages = set()
     for mask in masks:
         if (stem := mask.stem.removesuffix(_MASK)) not in images:

@@ -150,7 +150,7 @@ def test_the_export_shows_exactly_what_a_person_changed(tmp_path, browser_page, 
     after, exported = {row["id"]: row for row in rows_of(out) if row["page"] == "1"}, outlines_of(out)
     added = moved.removesuffix("1") + "10"
     expected = {name: row for name, row in before.items() if name != deleted}
-    expected[reclassed] |= {"type": "FRAG", "position": "BOTTOM"}
+    expected[reclassed] |= {"type": "FRAG", "position": "BOTTOM", "mirrored": "yes"}
     expected[typed_on] |= {"inventory": "007/Δ-12", "Höhe (cm)": "12,5", "rim_diameter_cm": "9.5"}
     expected[typed_on] |= {"number": "7", "description": "pit 3"}  # the key's words follow the number
     expected[redrawn] |= {"confidence": ""}

@@ -58,7 +58,7 @@ def test_a_lens_folder_brings_its_masks_and_what_was_typed(ran, plate, tmp_path,
     Image.fromarray(layer).save(lens / masks / "Gone_page_0_mask_layer.png")
     names = [f"Rossi_page_0_mask_layer_{number}" for number in ((7, 3, 5) if has_boxes else (0, 1, 2))]
     typed = [f'Rossi_page_0,{name},"=US {index}, north",{index + 40},bowl' for index, name in enumerate(names)]
-    (lens / cards / "mask_info.csv").write_text("\n".join(["file,mask_file,Context,page,type", *typed]))
+    (lens / cards / "mask_info.csv").write_text("\n".join(["File,Mask file,Context,page,type", *typed]))
     (lens / cards / "classifications.csv").write_text(
         f"filename,type,position,rotation\n{names[1]}.png,FRAG,BOTTOM,RIGHT"
     )
@@ -84,7 +84,9 @@ def test_a_lens_folder_brings_its_masks_and_what_was_typed(ran, plate, tmp_path,
         (kind, "TOP", number, "imported")
         for kind, number in (("ENT", "1"), ("FRAG", "5"), (rows_of(ran)[8]["type"], "9"))
     ]
-    assert sherdlab.import_work(lens / given, tmp_path / "w").drawings == 3
+    (lens / masks / "mask_info.csv").touch()
+    again = sherdlab.import_work(lens / given, tmp_path / "w")
+    assert (again.drawings, again.skipped[0].name) == (3, "mask_info.csv")
     assert exported(tmp_path / "w")[0] == rows
 
 

@@ -94,6 +94,8 @@ def test_attaching_uses_the_projects_own_tags_and_changes_nothing_of_theirs(serv
     with sherdlab.annotate(demo_book, folder, pages="1", url=server.url, project=project) as review:
         assert (review.project_id, review.pages, review.has_smart_rectangle) == (project, 5, True)
         assert [entry.name for entry in review.skipped] == [f"task {ids[4]}"]
+    with pytest.raises(sherdlab.SherdlabError, match="overlap is 1"), sherdlab.annotate([], folder, overlap=2):
+        pass
     assert state() == before
 
     tasks = server.tasks(project)

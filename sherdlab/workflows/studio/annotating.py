@@ -144,8 +144,7 @@ def annotate(
     earlier, address = Workspace.existing(Path(workspace)), Address(host, port, public_url)
     choices = Choices.of(earlier).changed(finding, prefix)
     server = Server.reached(earlier, url, project, choices.profile, address)
-    if overlap is None and server and server.project:
-        overlap = server.project["maximum_annotations"]
+    overlap = server.overlap(overlap) if server else overlap
     owner = server.owner if server else OWNER
     settings = team_settings(earlier, owner, overlap, experts, train_every, train_steps) | _images_setting(images)
     finder = choices.finder(earlier)

@@ -105,11 +105,21 @@ class Server:
             is_near = is_loopback(urlsplit(studio.url).hostname)
             backend = Backend(address.host, address.port or 0, login_for(address.host), None, False, is_near)
         owner, project = owner_of_token(studio), None
+        if project_id is None and earlier and earlier.setting(f"{PAGES.setting}/foreign_config"):
+            project_id = earlier.setting(PAGES.setting)
         if project_id is not None:
             if not (project := description_of(studio, project_id)):
                 raise SherdlabError(f"{studio.url} has no project {project_id} that this token may open.")
             dialect_of(project["label_config"], profile)
         return cls(studio, owner, backend, project)
+
+    def overlap(self, asked: int | None) -> int | None:
+        """Somebody else's project decides how many people get each page."""
+        if self.project is None:
+            return asked
+        if asked not in (None, theirs := int(self.project["maximum_annotations"])):
+            raise SherdlabError(f"The project's overlap is {theirs}. Change it there, and leave --overlap out.")
+        return theirs
 
     @contextmanager
     def joined(self, workspace: Workspace, profile: Profile) -> Iterator[Callable[[], Studio]]:
