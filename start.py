@@ -46,6 +46,8 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         install(*EXTRAS, "dev")
         os.chdir(ROOT)
+        # Each test process has one core, where idle threads would only spin.
+        os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"))
         command = [str(PYTHON), "-m", "pytest", "--numprocesses=2", *arguments[1:]]
     elif arguments[:1] == ["install"]:
         if not set(arguments[1:]) <= set(EXTRAS):
