@@ -68,7 +68,10 @@ def _in_folder(folder: Path) -> Iterator[File | Skipped]:
     manifest = folder / EXPORT_MANIFEST
     ours = {folder / name for name in names_in(manifest.read_bytes() if manifest.is_file() else None)}
     for entry in _files_in(folder):
-        yield from [entry] if isinstance(entry, Skipped) else () if entry in ours else _sorted_out(entry)
+        if isinstance(entry, Skipped):
+            yield entry
+        elif entry not in ours:
+            yield from _sorted_out(entry)
 
 
 def _in_bucket(folder: BucketPath) -> Iterator[File | Skipped]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike, fspath
@@ -18,6 +19,11 @@ from sherdlab_core.vision.tuning import Tuning
 from sherdlab_core.workspace import Workspace
 
 Location = str | PathLike[str]
+Locations = Location | Iterable[Location]
+
+
+def paths_of(locations: Locations) -> list[Path]:
+    return [Path(locations)] if isinstance(locations, str | PathLike) else [Path(location) for location in locations]
 
 
 class Finding(TypedDict, total=False):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 import msgspec
@@ -11,7 +10,7 @@ import numpy as np
 from converters.export_folders import Catalogued, read_exports
 from exporters.atlas import Atlas, Query
 from exporters.parallels import write_parallels
-from sherdlab.workflows.choices import Location
+from sherdlab.workflows.choices import Location, paths_of
 from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.studying import Notebook, Study, descriptors_in
@@ -51,10 +50,6 @@ class Parallels:
     @property
     def atlas(self) -> Path:
         return self.out / "atlas.html"
-
-
-def _paths(given: Location | Sequence[Location]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
 
 
 def _check(method: str, neighbours: int, epochs: int | None) -> None:
@@ -144,8 +139,8 @@ def similar(
     if out.is_file():
         raise SherdlabError(f"{out} is a file. Name a folder for the results.")
     notebook = Notebook(out)
-    asked = {str(picture): _query(notebook, picture) for picture in _paths(query)}
-    drawings, studies, skipped = _studied(notebook, _paths(exports))
+    asked = {str(picture): _query(notebook, picture) for picture in paths_of(query)}
+    drawings, studies, skipped = _studied(notebook, paths_of(exports))
     out.mkdir(parents=True, exist_ok=True)
     queries = list(asked.values())
     embeddings, sought = _by_vae(notebook, studies, queries, epochs) if method == "vae" else _by_shape(studies, queries)

@@ -7,10 +7,10 @@ from typing import Unpack
 
 from exporters.survey.layers import write_detections, write_objects
 from exporters.survey.map_page import map_page
-from sherdlab.workflows.choices import Location
+from sherdlab.workflows.choices import Location, Locations
 from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.survey.outputs import Locations, Written, ending_in, write_file
+from sherdlab.workflows.survey.outputs import Written, ending_in, write_file
 from sherdlab.workflows.survey.state import Survey, Surveying, opened_survey
 from sherdlab_core.terrain.records import Candidate
 from sherdlab_core.terrain.summary import Summary

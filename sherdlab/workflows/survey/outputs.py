@@ -1,16 +1,13 @@
 """Where a survey's files go, and what a step reports."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
 
 from exporters.publishing import publish, staging
 from sherdlab.workflows.choices import Location
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.records import Skipped
-
-Locations = Location | Iterable[Location]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +19,6 @@ class Written:
     skipped: tuple[Skipped, ...] = ()
     kept: tuple[Path, ...] = ()
     """The new names of files that stood in the way and were yours, or that you had changed."""
-
-
-def paths_of(locations: Locations) -> list[Path]:
-    return [Path(locations)] if isinstance(locations, str | PathLike) else [Path(location) for location in locations]
 
 
 def ending_in(out: Location, *suffixes: str) -> Path:

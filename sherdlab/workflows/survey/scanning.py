@@ -8,10 +8,10 @@ import numpy as np
 
 from converters.dtms import RELIEF_FILES, Dtm, opened_dtm
 from exporters.survey.rasters import raster
-from sherdlab.workflows.choices import Location
+from sherdlab.workflows.choices import Location, Locations, paths_of
 from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
-from sherdlab.workflows.survey.outputs import Locations, Written, paths_of, write_folder
+from sherdlab.workflows.survey.outputs import Written, write_folder
 from sherdlab_core.arrays import Pixels
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.parallel import in_parallel

@@ -16,9 +16,8 @@ from filelock import FileLock
 from converters.dtms import Dtm, opened_dtm
 from converters.frames import Frame
 from converters.overlays import read_register, read_zones
-from sherdlab.workflows.choices import Choices, Finding, Location
+from sherdlab.workflows.choices import Choices, Finding, Location, Locations, paths_of
 from sherdlab.workflows.studio.pulling import catch_up
-from sherdlab.workflows.survey.outputs import Locations, paths_of
 from sherdlab.workflows.survey.scanning import sightings_in
 from sherdlab_core.errors import SherdlabError
 from sherdlab_core.profiles import load_profile

@@ -8,11 +8,11 @@ from pathlib import Path
 from converters.field_forms import PHOTO, read_form, report_in
 from converters.vectors import Feature
 from exporters.survey.form import write_form
-from sherdlab.workflows.choices import Location
+from sherdlab.workflows.choices import Location, Locations, paths_of
 from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.survey.finding import written
-from sherdlab.workflows.survey.outputs import Locations, Written, ending_in, paths_of, write_file
+from sherdlab.workflows.survey.outputs import Written, ending_in, write_file
 from sherdlab.workflows.survey.state import REPORTS, Survey, opened_survey
 from sherdlab_core.errors import SherdlabError, UnreadableError
 from sherdlab_core.records import Skipped

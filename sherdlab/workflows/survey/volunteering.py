@@ -12,7 +12,7 @@ from converters.label_studio.tasks import local_url, page_id_in
 from ml_backend.embedded.address import LOOPBACK, Address
 from ml_backend.embedded.launcher import OWNER, EmbeddedStudio
 from ml_backend.project import PAGES, Editor, Project
-from sherdlab.workflows.choices import Location
+from sherdlab.workflows.choices import Location, Locations
 from sherdlab.workflows.mirroring import with_buckets
 from sherdlab.workflows.progress import progress_bar
 from sherdlab.workflows.studio.annotating import Review
@@ -20,7 +20,6 @@ from sherdlab.workflows.studio.following import following
 from sherdlab.workflows.studio.pulling import has_news, pull
 from sherdlab.workflows.studio.teamwork import team_settings
 from sherdlab.workflows.studio.venues import hosted
-from sherdlab.workflows.survey.outputs import Locations
 from sherdlab.workflows.survey.state import Survey, Surveying, opened_survey
 from sherdlab.workflows.survey.tiling import cut_tiles, hillshade_of
 from sherdlab_core.terrain.records import Sighting
